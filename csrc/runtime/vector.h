@@ -1,0 +1,118 @@
+/* The vector types of the *.simd.c files, on the vector extensions of GCC and Clang. Arithmetic and comparisons
+ * are plain operators; this header adds what those lack. Where no intrinsic fits, loops over the lanes stand
+ * in: on Arm, and under -DEMULATE_AVX512, which runs the 8-lane kernels on a processor with only AVX2. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "runtime/isa.h"
+#include "runtime/numeric.h"
+
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#define INTRINSIC(name) _mm512_##name
+#elif VECTOR_BYTES == 32 && defined(__AVX2__)
+#define INTRINSIC(name) _mm256_##name
+#elif VECTOR_BYTES == 16 && defined(__SSE2__)
+#define INTRINSIC(name) _mm_##name
+#endif
+#ifdef INTRINSIC
+#include <immintrin.h>
+#endif
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { LANES = VECTOR_BYTES / 8 };
+typedef double Vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t Mask __attribute__((vector_size(VECTOR_BYTES))); /* what comparing two Vec gives */
+typedef float HalfVec __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+ALWAYS_INLINE Vec vec_load(const double *from) {
+    Vec value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+ALWAYS_INLINE Vec vec_load_floats(const float *from) {
+    HalfVec value;
+    memcpy(&value, from, sizeof value);
+#if defined(INTRINSIC) && VECTOR_BYTES > 16
+    return INTRINSIC(cvtps_pd)(value);
+#else
+    return __builtin_convertvector(value, Vec);
+#endif
+}
+
+ALWAYS_INLINE void vec_store(double *to, Vec value) { memcpy(to, &value, sizeof value); }
+ALWAYS_INLINE Vec vec_all(double value) { return value - (Vec){0}; }
+ALWAYS_INLINE Vec vec_abs(Vec value) { return (Vec)((Mask)value & INT64_MAX); }
+
+/* 0, 1, 2, ... */
+ALWAYS_INLINE Vec vec_iota(void) {
+    static const double counting[WIDEST_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return vec_load(counting);
+}
+
+ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
+#if defined(INTRINSIC) && VECTOR_BYTES == 32
+    return _mm256_blendv_pd(no, yes, (Vec)mask);
+#else
+    return (Vec)((mask & (Mask)yes) | (~mask & (Mask)no));
+#endif
+}
+
+/* As lesser and greater: b where either is NaN. */
+#ifdef INTRINSIC
+ALWAYS_INLINE Vec vec_min(Vec a, Vec b) { return INTRINSIC(min_pd)(a, b); }
+ALWAYS_INLINE Vec vec_max(Vec a, Vec b) { return INTRINSIC(max_pd)(a, b); }
+ALWAYS_INLINE Vec vec_sqrt(Vec value) { return INTRINSIC(sqrt_pd)(value); }
+#else
+ALWAYS_INLINE Vec vec_min(Vec a, Vec b) { return vec_select((Mask)(a < b), a, b); }
+ALWAYS_INLINE Vec vec_max(Vec a, Vec b) { return vec_select((Mask)(a > b), a, b); }
+ALWAYS_INLINE Vec vec_sqrt(Vec value) {
+    for (int lane = 0; lane < LANES; lane++) value[lane] = sqrt(value[lane]);
+    return value;
+}
+#endif
+
+/* Bit k is set if lane k of the mask is. */
+ALWAYS_INLINE unsigned mask_bits(Mask mask) {
+#if defined(INTRINSIC) && VECTOR_BYTES == 64
+    return _mm512_movepi64_mask((__m512i)mask);
+#elif defined(INTRINSIC)
+    return (unsigned)INTRINSIC(movemask_pd)((Vec)mask);
+#else
+    unsigned bits = 0;
+    for (int lane = 0; lane < LANES; lane++) bits |= (unsigned)(mask[lane] & 1) << lane;
+    return bits;
+#endif
+}
+
+#ifdef __clang__
+#define VEC_PERMUTE(v, ...) __builtin_shufflevector(v, v, __VA_ARGS__)
+#else
+#define VEC_PERMUTE(v, ...) __builtin_shuffle(v, (Mask){__VA_ARGS__})
+#endif
+
+/* The least lane, in every lane. */
+ALWAYS_INLINE Vec vec_spread_min(Vec v) {
+#if VECTOR_BYTES == 64
+    v = vec_min(v, VEC_PERMUTE(v, 4, 5, 6, 7, 0, 1, 2, 3));
+    v = vec_min(v, VEC_PERMUTE(v, 2, 3, 0, 1, 6, 7, 4, 5));
+    return vec_min(v, VEC_PERMUTE(v, 1, 0, 3, 2, 5, 4, 7, 6));
+#elif VECTOR_BYTES == 32
+    v = vec_min(v, VEC_PERMUTE(v, 2, 3, 0, 1));
+    return vec_min(v, VEC_PERMUTE(v, 1, 0, 3, 2));
+#else
+    return vec_min(v, VEC_PERMUTE(v, 1, 0));
+#endif
+}
+
+ALWAYS_INLINE double vec_least(Vec v) { return vec_spread_min(v)[0]; }
+ALWAYS_INLINE double vec_greatest(Vec v) { return -vec_least(-v); }
+
+ALWAYS_INLINE double vec_sum(Vec v) {
+    double sum = v[0];
+    for (int lane = 1; lane < LANES; lane++) sum += v[lane];
+    return sum;
+}

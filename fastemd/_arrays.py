@@ -1,0 +1,73 @@
+"""From arrays as users hold them to arrays that C can read."""
+
+import sys
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray: TypeAlias = NDArray[np.float64]
+IndexArray: TypeAlias = NDArray[np.int64]
+
+_KIND_NAMES = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "durations"}
+
+
+def numeric_array(value: object, name: str) -> NDArray[Any]:
+    """`value` as a plain array of some real dtype, not copied if it is one. A mask is ignored."""
+    if is_sparse(value):
+        raise TypeError(f"{name} is a sparse matrix; expected a dense array")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths; expected a rectangular array") from error
+    if array.dtype.kind in "fiub":
+        return array
+    if array.dtype.kind == "O":
+        return _from_objects(array, name)
+    came = _KIND_NAMES.get(array.dtype.kind, "records")
+    raise TypeError(f"{name} holds {came} (dtype {array.dtype}); expected real numbers")
+
+
+def real_array(value: object, name: str, masked: float = np.nan) -> FloatArray:
+    """`value` as an aligned, C-ordered float64 array, with `masked` in place of masked entries."""
+    array = numeric_array(value, name).astype(np.float64, order="C", copy=False)
+    mask = mask_of(value)
+    if mask is not None:
+        return np.ascontiguousarray(np.where(mask, masked, array))
+    return array if array.flags.aligned else array.copy()
+
+
+def real_number(value: object, name: str) -> float:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if not isinstance(value, float | int | Real):
+        raise TypeError(f"{name} is {value!r}; expected a real number")
+    return float(value)
+
+
+def mask_of(value: object) -> NDArray[np.bool_] | None:
+    """Which entries of a masked array, or of a list of masked rows, are masked; None if none are."""
+    if "numpy.ma" not in sys.modules:  # then no masked array exists, and importing it is slow
+        return None
+    if isinstance(value, list | tuple) and value and np.ndim(value[0]) and any(map(np.ma.isMA, value)):
+        value = np.ma.asarray(value)
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        return np.ma.getmaskarray(value)
+    return None
+
+
+def is_sparse(value: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(value))
+
+
+def _from_objects(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Nullable and mixed pandas columns, and Python integers past 64 bits, arrive as objects."""
+    missing = getattr(sys.modules.get("pandas"), "NA", np.nan)
+    items = [np.nan if item is missing else item for item in array.flat]
+    for kind in set(map(type, items)):
+        if not issubclass(kind, Real | np.bool_):
+            came = "text" if issubclass(kind, str | bytes) else f"an object of type {kind.__name__}"
+            raise TypeError(f"{name} holds {came}; expected real numbers")
+    return np.array(items, dtype=np.float64).reshape(array.shape)

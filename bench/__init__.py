@@ -1,0 +1,1 @@
+"""Benchmarks of fastemd beside its peers. See README.md in this folder."""

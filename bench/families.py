@@ -28,31 +28,37 @@ def draw_weights(rng: Generator, n: int, kind: str) -> Array:
     if kind == "uniform":
         return np.full(n, 1 / n)
     weights = rng.lognormal(sigma=3, size=n) if kind == "skewed" else rng.random(n)
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())
 
 
 def choose_sizes(n: int, shape: str) -> tuple[int, int]:
-    """The two sides' sizes, for about n * n pairs."""
     short = max(2, round(n / 50**0.5))
-    return {"square": (n, n), "odd": (n - 1, n + 3), "lopsided": (short, 50 * short)}[shape]
+    lopsided, wide = (short, 50 * short), (n, n * 50 // 3)
+    return {"square": (n, n), "odd": (n - 1, n + 3), "lopsided": lopsided, "wide": wide}[shape]
 
 
 @cache
 def load_photograph(name: str) -> Array:
-    import skimage.data  # Imported late, like SciPy below, to stay out of the peak memory of other families.
+    import skimage.data  # Imported late, like SciPy below: the NumPy 1 environment has neither.
 
     return np.asarray(getattr(skimage.data, name)(), float)
 
 
+@cache
+def load_brightness(name: str) -> Array:
+    return np.asarray(np.atleast_3d(load_photograph(name)).mean(axis=2))
+
+
 def draw_histogram(rng: Generator, name: str, shape: tuple[int, int]) -> Array:
     """The brightness of a random crop of most of a photograph, as a histogram that sums to 1."""
-    from skimage.transform import resize_local_mean
-
-    image = np.atleast_3d(load_photograph(name))
-    side = min(image.shape[:2]) * 7 // 8
-    top, left = (rng.integers(length - side) for length in image.shape[:2])
-    cells: Array = resize_local_mean(image[top : top + side, left : left + side].mean(axis=2), shape)
-    return np.asarray(cells / cells.sum())
+    image = load_brightness(name)
+    side = min(image.shape) * 7 // 8
+    top, left = (rng.integers(length - side) for length in image.shape)
+    cells = image[top : top + side, left : left + side]
+    for count in shape:
+        edges = np.arange(count + 1) * side // count
+        cells = np.add.reduceat(cells, edges[:-1]).T / np.diff(edges)
+    return np.ascontiguousarray(cells / cells.sum())
 
 
 # Pairs of clouds, of n and m points in d dimensions.
@@ -369,3 +375,29 @@ class Documents:
 
 
 DOCUMENTS = {"20-topics": Documents(20, 0.6), "100-loose-topics": Documents(100, 0.4, held_out=True)}
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Many 8 x 8 histograms: scikit-learn's digits, which are half empty, or patches of a photograph."""
+
+    source: str
+    p: int = 1
+    held_out: bool = False
+
+    def histograms(self, rng: Generator, count: int) -> Array:
+        from sklearn.datasets import load_digits
+
+        if self.source == "digits":
+            tiles = rng.choice(load_digits().data, count, replace=False)
+        else:
+            windows = np.lib.stride_tricks.sliding_window_view(load_brightness(self.source)[::4, ::4], (8, 8))
+            tiles = windows[tuple(rng.integers(windows.shape[:2], size=(count, 2)).T)].reshape(count, 64)
+        return np.asarray(tiles / tiles.sum(axis=1, keepdims=True))
+
+
+TILES = {
+    "digits": Tiles("digits"),
+    "camera-squared": Tiles("camera", p=2),
+    "gravel": Tiles("gravel", held_out=True),
+}

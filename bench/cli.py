@@ -36,6 +36,7 @@ def build_parser() -> ArgumentParser:
         metavar="SECONDS",
         help="ours, in the memory rows (default: 900)",
     )
+    add("--winner-only", action="store_true", help="in large rows, run only the best peer of a smaller size")
     add = parser.add_argument_group("for tuning: results are printed and not stored").add_argument
     add("--quick", action="store_true", help="a few families a row, and no large rows unless rows are named")
     add("--reuse-peers", action="store_true", help="take the peers' times and answers from earlier runs")
@@ -55,7 +56,8 @@ def narrow(row: Row, options: Namespace) -> Row:
     elif options.quick:
         names = names[:: -(-len(names) // QUICK_FAMILIES)]
     size = min(row.size, options.max_size or row.size)
-    return replace(row, families={name: row.families[name] for name in names}, size=size)
+    screen = 1 if options.winner_only else row.screen
+    return replace(row, families={name: row.families[name] for name in names}, size=size, screen=screen)
 
 
 def choose_rows(options: Namespace) -> list[Row]:

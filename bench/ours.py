@@ -121,12 +121,13 @@ def nearest_by_pairwise(problems: Problems) -> Job:
 
 
 def torch_loss(problems: Problems) -> Job:
-    import fastemd.torch
     import torch
+
+    from fastemd import torch as losses
 
     def step(xs: Array, ys: Array, p: int) -> Any:
         x, y = torch.from_numpy(xs).requires_grad_(), torch.from_numpy(ys)
-        distances = fastemd.torch.wasserstein(x, y, p=p, workers=1)
+        distances = losses.wasserstein(x, y, p=p, workers=1)
         distances.sum().backward()
         return distances.detach().numpy()
 

@@ -37,7 +37,7 @@ class Row:
     baseline: Baseline | None = None
     count: int = 1  # different problems to cycle through
     large: bool = False  # left out of --quick; its peers are screened at a quarter of the size
-    screen: float = 3  # peers over this many times the best are dropped there
+    screen: float = 2  # peers over this many times the best are dropped there
     budget: float = 0.08  # seconds of repeats
     tolerance: float = 1e-9
     fresh: bool = False  # run in a new interpreter, for its peak memory

@@ -26,6 +26,7 @@ class Session:
         self.store = options.store
         self.referee = Referee(options)
         self.setting = results.describe_setting(options.numpy1) if self.store else ""
+        self.setting += ", with `--winner-only`" * options.winner_only
         self.records: dict[str, results.Record] = {}
 
     def run(self) -> int:

@@ -12,9 +12,14 @@ except ModuleNotFoundError as error:
 
 from fastemd._config import __version__, show_config
 from fastemd._errors import InfeasibleError
+from fastemd._line import cdf_distance, wasserstein_1d
+from fastemd._sliced import sliced_wasserstein
 
 __all__ = [
     "InfeasibleError",
     "__version__",
+    "cdf_distance",
     "show_config",
+    "sliced_wasserstein",
+    "wasserstein_1d",
 ]

@@ -7,3 +7,4 @@ from libc.stdint cimport int32_t, int64_t
 cnp.import_array()
 
 include "_glue/runtime.pxi"
+include "_glue/line.pxi"

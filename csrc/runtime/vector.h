@@ -25,6 +25,7 @@
 enum { LANES = VECTOR_BYTES / 8 };
 typedef double Vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t Mask __attribute__((vector_size(VECTOR_BYTES))); /* what comparing two Vec gives */
+typedef uint64_t BitVec __attribute__((vector_size(VECTOR_BYTES)));
 typedef float HalfVec __attribute__((vector_size(VECTOR_BYTES / 2)));
 
 ALWAYS_INLINE Vec vec_load(const double *from) {
@@ -74,6 +75,9 @@ ALWAYS_INLINE Vec vec_sqrt(Vec value) {
     return value;
 }
 #endif
+
+/* Plain | on the results of comparisons can compile to a blend, or on SSE2 to scalar code. */
+ALWAYS_INLINE Mask mask_or(Mask a, Mask b) { return (Mask)((BitVec)a | (BitVec)b); }
 
 /* Bit k is set if lane k of the mask is. */
 ALWAYS_INLINE unsigned mask_bits(Mask mask) {

@@ -1,0 +1,199 @@
+/* Unroll the circle, so that v repeats once a period. An optimal plan sends level t of u to level t + shift
+ * of v, and its cost is convex and piecewise linear in the shift, so bisection on the slope finds it.
+ *
+ * Positions are exact remainders plus a count of turns, which keeps every digit of a small gap. The circle
+ * is cut opposite the bulk of u, so that outliers of tiny weight lie at the ends, where levels are finest. */
+#include "line/circle.h"
+
+#include "line/bits.h"
+#include "line/norm.h"
+#include "line/walk.h"
+
+typedef struct {
+    Quantiles quantiles; /* in order from the cut */
+    int64_t wrapped;     /* from this one on, values lie one turn further */
+} Ring;
+
+typedef struct {
+    Ring u, v;
+    double p, period;
+    Walk levels;
+    double *shifted; /* room for the levels of v */
+} Circle;
+
+static Status sort_remainders(Worker *worker, const Sample *sample, double period, double scale,
+                              Records *sorted) {
+    const int64_t n = sample->count;
+    double *remainders = ARENA_ARRAY(&worker->arena, double, n);
+    sorted->keys = ARENA_ARRAY(&worker->arena, double, n);
+    sorted->cargo = sample->weights ? ARENA_ARRAY(&worker->arena, double, n) : NULL;
+    TRY(worker_memory(worker));
+    for (int64_t i = 0; i < n; i++) {
+        TRY(worker_spend(worker, 20));
+        remainders[i] = remainder(sample->values[i], period) * scale;
+    }
+    Survey survey;
+    TRY(DISPATCH(survey_values)(worker, remainders, n, &survey));
+    return DISPATCH(sort_records)(worker, (Records){remainders, (double *)sample->weights}, *sorted, n,
+                                  &survey);
+}
+
+static double rough_median(Records sorted, int64_t n) {
+    if (!sorted.cargo) return sorted.keys[n / 2];
+    int64_t low = 0, high = n - 1;
+    for (double below = 0, above = 0; low < high;) {
+        if (below + sorted.cargo[low] < above + sorted.cargo[high])
+            below += sorted.cargo[low++];
+        else
+            above += sorted.cargo[high--];
+    }
+    return sorted.keys[low];
+}
+
+static Status cut_ring(Worker *worker, Records sorted, int64_t n, double cut, Ring *ring) {
+    double *values = ARENA_ARRAY(&worker->arena, double, 2 * n + 1);
+    TRY(worker_memory(worker));
+    double *weights = values + n + 1;
+    int64_t first = 0;
+    while (first < n && sorted.keys[first] < cut) first++;
+    for (int64_t i = 0; i < n; i++) {
+        TRY(worker_spend(worker, 2));
+        const int64_t from = first + i < n ? first + i : first + i - n;
+        values[i] = sorted.keys[from];
+        weights[i] = sorted.cargo ? sorted.cargo[from] : 1;
+    }
+    *ring = (Ring){{.values = values, .count = n}, n - first};
+    return accumulate_levels(worker, weights, &ring->quantiles);
+}
+
+/* From value i of u to value j of v, counted through its copies from the one before. */
+static inline double gap_between(const Circle *circle, int64_t i, int64_t j) {
+    const int64_t m = circle->v.quantiles.count, copy = (j >= m) + (j >= 2 * m) + (j >= 3 * m);
+    j -= copy * m;
+    const int64_t turns = copy - 1 + (j >= circle->v.wrapped) - (i >= circle->u.wrapped);
+    const double half = (double)turns * (circle->period / 2);
+    return (circle->v.quantiles.values[j] + half) - (circle->u.quantiles.values[i] - half);
+}
+
+/* Where value j of v ends, less the shift and `wholes` wholes. It is rounded up, so that comparing it
+ * with a level of u gives the exact answer, however small the shift. */
+static inline double shifted_level(const Circle *circle, int64_t j, double shift, int wholes) {
+    const int64_t m = circle->v.quantiles.count, copy = (j >= m) + (j >= 2 * m);
+    const double level = circle->v.quantiles.levels[j - copy * m + 1] * circle->levels.b.scale;
+    const double turns = (double)(copy - 1 + !!signbit(level) - wholes) * circle->levels.whole;
+    const Sum exact = sum_add(sum_add((Sum){level, 0}, -shift), turns);
+    const Sum nearest = sum_add((Sum){exact.high, 0}, exact.low);
+    return double_numbered(number_of(nearest.high) + (nearest.low > 0));
+}
+
+/* The walk of u against one turn of v, which starts within value `*first`. */
+static Status shift_walk(Worker *worker, const Circle *circle, double shift, Walk *walk, int64_t *first) {
+    const int64_t m = circle->v.quantiles.count;
+    int64_t low = 0;
+    for (int64_t high = 2 * m; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (shifted_level(circle, middle, shift, 0) > 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *walk = circle->levels;
+    walk->b = (Edges){circle->shifted, m, 1};
+    for (int64_t k = 0; k < m; k++) {
+        if (k % STRETCH == 0) TRY(worker_spend(worker, 3 * min_int(m, STRETCH)));
+        const double level = shifted_level(circle, low + k, shift, 0);
+        circle->shifted[k] =
+            level <= walk->whole / 2 ? level : -fabs(lesser(shifted_level(circle, low + k, shift, 1), 0));
+    }
+    *first = low;
+    return STATUS_OK;
+}
+
+/* A larger shift moves mass, at each edge of v, from the value before the edge to the one after it. */
+static Status cost_falls(Worker *worker, const Circle *circle, double shift, bool *falls) {
+    Walk walk;
+    int64_t first;
+    TRY(shift_walk(worker, circle, shift, &walk, &first));
+    Norm lost = {.p = circle->p, .unit = 1}, gained = lost;
+    double ones[PIECES], before[PIECES], after[PIECES];
+    for (Pieces pieces; DISPATCH(walk_on)(&walk, &pieces);) {
+        int32_t ending[PIECES]; /* the pieces that end at an edge of v */
+        int count = 0;
+        for (int k = 0; k < pieces.count; k++) {
+            const int64_t next = k + 1 < pieces.count ? pieces.passed[k + 1] : walk.i - pieces.i;
+            ending[count] = k;
+            count += (next == pieces.passed[k]) & (pieces.j + k - pieces.passed[k] < walk.b.count);
+        }
+        for (int e = 0; e < count; e++) {
+            const int64_t passed = pieces.passed[ending[e]], j = first + pieces.j + ending[e] - passed;
+            ones[e] = 1;
+            before[e] = gap_between(circle, pieces.i + passed, j);
+            after[e] = gap_between(circle, pieces.i + passed, j + 1);
+        }
+        DISPATCH(norm_add)(&lost, ones, before, count);
+        DISPATCH(norm_add)(&gained, ones, after, count);
+        TRY(worker_spend(worker, 2 * pieces.count * norm_nanoseconds(circle->p)));
+    }
+    *falls = DISPATCH(norm_value)(&gained) < DISPATCH(norm_value)(&lost);
+    return STATUS_OK;
+}
+
+/* `rounding` is the error in the shift. The slivers that it leaves could dominate at a large p. */
+static Status cost_at(Worker *worker, const Circle *circle, double shift, double rounding, double *distance) {
+    Walk walk;
+    int64_t first;
+    TRY(shift_walk(worker, circle, shift, &walk, &first));
+    walk.slack = rounding;
+    Norm norm = {.p = circle->p, .unit = walk.whole, .widest = walk.whole};
+    double gap[PIECES];
+    for (Pieces pieces; DISPATCH(walk_on)(&walk, &pieces);) {
+        for (int k = 0; k < pieces.count; k++) {
+            gap[k] =
+                gap_between(circle, pieces.i + pieces.passed[k], first + pieces.j + k - pieces.passed[k]);
+            if (pieces.width[k] <= rounding * fabs(shift)) pieces.width[k] = 0;
+        }
+        DISPATCH(norm_add)(&norm, pieces.width, gap, pieces.count);
+        TRY(worker_spend(worker, pieces.count * norm_nanoseconds(circle->p)));
+    }
+    *distance = DISPATCH(norm_value)(&norm);
+    return STATUS_OK;
+}
+
+/* Candidate shifts are numbered in order: the multiples of `step`, or every double if that is 0. */
+static double shift_numbered(int64_t number, double step) {
+    return step > 0 ? (double)number * step : double_numbered(number);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : a; }
+
+Status circle_distance(Worker *worker, const Sample *u, const Sample *v, double p, double period,
+                       double *distance) {
+    const double scale = period > 0x1p1020 ? 0x1p-4 : 1; /* gaps reach two periods */
+    Circle circle = {.p = p, .period = period * scale};
+    Records sorted_u, sorted_v;
+    TRY(sort_remainders(worker, u, period, scale, &sorted_u));
+    TRY(sort_remainders(worker, v, period, scale, &sorted_v));
+    const double bulk = rough_median(sorted_u, u->count), cut = bulk - copysign(circle.period / 2, bulk);
+    TRY(cut_ring(worker, sorted_u, u->count, cut, &circle.u));
+    TRY(cut_ring(worker, sorted_v, v->count, cut, &circle.v));
+    circle.levels = walk_levels(&circle.u.quantiles, &circle.v.quantiles, LEVEL_EXPONENT);
+    circle.shifted = ARENA_ARRAY(&worker->arena, double, v->count);
+    TRY(worker_memory(worker));
+
+    const bool weighted = u->weights || v->weights;
+    int64_t high = u->count / common_divisor(u->count, v->count) * v->count;
+    const double step = weighted ? 0 : circle.levels.whole / (double)high;
+    if (weighted) high = number_of(circle.levels.whole);
+    for (int64_t low = -high; low < high;) {
+        const int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
+        bool falls;
+        TRY(cost_falls(worker, &circle, shift_numbered(middle, step), &falls));
+        if (falls)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    TRY(cost_at(worker, &circle, shift_numbered(high, step), weighted ? LEVEL_ROUNDING : 0, distance));
+    *distance /= scale;
+    return STATUS_OK;
+}

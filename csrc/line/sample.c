@@ -1,0 +1,132 @@
+#include "line/sample.h"
+
+/* Weights within this range are used as they are; others are scaled so that the largest is near 2^100. */
+static const double LEAST_PLAIN_WEIGHT = 1e-100, MOST_PLAIN_WEIGHT = 1e100;
+/* No scaled weight falls below this, 1e-328 of the largest, so none vanishes from a level. */
+static const double LEAST_SCALED_WEIGHT = 0x1p-990;
+
+double weight_factor(double largest) { return ldexp(1, (100 - ilogb(largest)) / 2); }
+
+static Status make_contiguous(Worker *worker, const double **x, int64_t n, int64_t step) {
+    if (step == 1) return STATUS_OK;
+    double *copy = ARENA_ARRAY(&worker->arena, double, n);
+    TRY(worker_memory(worker));
+    const double *from = *x;
+    for (int64_t first = 0; first < n; first += STRETCH) {
+        const int64_t end = min_int(first + STRETCH, n);
+        TRY(worker_spend(worker, 4 * (end - first)));
+        for (int64_t i = first; i < end; i++) copy[i] = from[i * step];
+    }
+    *x = copy;
+    return STATUS_OK;
+}
+
+/* Copies what is not NaN and has weight, then surveys it afresh. */
+static Status keep_present(Worker *worker, Sample *sample, Survey *weights) {
+    const int64_t n = sample->count;
+    double *values = ARENA_ARRAY(&worker->arena, double, n);
+    double *scaled = sample->weights ? ARENA_ARRAY(&worker->arena, double, n) : NULL;
+    TRY(worker_memory(worker));
+    const double factor = weight_factor(weights->most);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < n; i++) {
+        if (i % STRETCH == STRETCH - 1) TRY(worker_spend(worker, 2 * STRETCH));
+        const double value = sample->values[i], weight = scaled ? sample->weights[i] : 1;
+        values[kept] = value;
+        if (scaled) scaled[kept] = greater(weight * factor * factor, LEAST_SCALED_WEIGHT);
+        kept += !isnan(value) & (weight > 0);
+    }
+    if (kept == 0) return STATUS_BAD_VALUE;
+    *sample = (Sample){.values = values, .weights = scaled, .count = kept};
+    if (scaled) TRY(DISPATCH(survey_values)(worker, scaled, kept, weights));
+    return DISPATCH(survey_values)(worker, values, kept, &sample->survey);
+}
+
+/* The largest weight of a value that is not NaN, which sets the scale once the others are omitted. */
+static Status largest_present(Worker *worker, const Sample *sample, double *largest) {
+    double most = 0;
+    for (int64_t i = 0; i < sample->count; i++) {
+        if (i % STRETCH == STRETCH - 1) TRY(worker_spend(worker, STRETCH));
+        most = greater(isnan(sample->values[i]) ? 0 : sample->weights[i], most);
+    }
+    *largest = most;
+    return most > 0 ? STATUS_OK : STATUS_BAD_VALUE;
+}
+
+Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *sample) {
+    const int64_t n = source.count;
+    if (n == 0) return STATUS_BAD_VALUE;
+    Survey weights = {.least = 1, .most = 1};
+    if (source.weights) {
+        TRY(make_contiguous(worker, &source.weights, n, source.weight_step));
+        TRY(DISPATCH(survey_values)(worker, source.weights, n, &weights));
+        if (weights.has_nan || weights.least < 0 || weights.most <= 0 || isinf(weights.most))
+            return STATUS_BAD_VALUE;
+    }
+    TRY(make_contiguous(worker, &source.values, n, source.value_step));
+    *sample = (Sample){.values = source.values, .weights = source.weights, .count = n};
+    const Survey *survey = &sample->survey;
+    TRY(DISPATCH(survey_values)(worker, source.values, n, &sample->survey));
+    if (survey->least == -INFINITY || survey->most == INFINITY) return STATUS_BAD_VALUE;
+    if (survey->has_nan && policy != NAN_OMIT) return policy == NAN_RAISE ? STATUS_BAD_VALUE : STATUS_OK;
+    if (survey->has_nan && source.weights) TRY(largest_present(worker, sample, &weights.most));
+    if (survey->has_nan || weights.least < LEAST_PLAIN_WEIGHT || weights.most > MOST_PLAIN_WEIGHT)
+        TRY(keep_present(worker, sample, &weights));
+    if (weights.least == weights.most) sample->weights = NULL;
+    return STATUS_OK;
+}
+
+Status accumulate_levels(Worker *worker, double *weights, Quantiles *quantiles) {
+    double *levels = weights - 1;
+    const int64_t n = quantiles->count;
+    Sum lanes[4] = {0};
+    for (int64_t i = 0; i < n; i += 4) {
+        if (i % STRETCH == STRETCH - 4) TRY(worker_spend(worker, STRETCH));
+        for (int k = 0; k < 4; k++) lanes[k] = sum_add(lanes[k], i + k < n ? weights[i + k] : 0);
+    }
+    const double total = sum_value(sum_merge(sum_merge(lanes[0], lanes[1]), sum_merge(lanes[2], lanes[3])));
+    Sum below = {0}, above = {0};
+    int64_t middle = 1;
+    for (levels[0] = 0; middle < n; middle++) {
+        if (middle % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
+        below = sum_add(below, levels[middle]);
+        if (sum_value(below) > total / 2) break;
+        levels[middle] = sum_value(below);
+    }
+    for (int64_t i = n; i >= middle; i--) {
+        if (i % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
+        const double weight = levels[i];
+        levels[i] = -sum_value(above);
+        above = sum_add(above, weight);
+    }
+    quantiles->levels = levels;
+    quantiles->total = total;
+    return STATUS_OK;
+}
+
+Status require_levels(Worker *worker, Quantiles *quantiles) {
+    if (quantiles->levels) return STATUS_OK;
+    const int64_t n = quantiles->count;
+    double *levels = ARENA_ARRAY(&worker->arena, double, n + 1);
+    TRY(worker_memory(worker));
+    for (int64_t i = 0; i <= n / 2; i++) {
+        if (i % STRETCH == STRETCH - 1) TRY(worker_spend(worker, 2 * STRETCH));
+        levels[n - i] = -(double)i;
+        levels[i] = (double)i;
+    }
+    quantiles->levels = levels;
+    return STATUS_OK;
+}
+
+Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles) {
+    const int64_t n = sample->count;
+    *quantiles = (Quantiles){.values = sample->values, .count = n, .total = (double)n};
+    if (sample->survey.ascending && !sample->weights) return STATUS_OK;
+    double *values = ARENA_ARRAY(&worker->arena, double, sample->weights ? 2 * n + 1 : n);
+    TRY(worker_memory(worker));
+    const Records from = {(double *)sample->values, (double *)sample->weights};
+    const Records to = {values, sample->weights ? values + n + 1 : NULL};
+    TRY(DISPATCH(sort_records)(worker, from, to, n, &sample->survey));
+    quantiles->values = values;
+    return sample->weights ? accumulate_levels(worker, to.cargo, quantiles) : STATUS_OK;
+}

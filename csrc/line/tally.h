@@ -1,0 +1,7 @@
+/* Counts, ratings and pixels take few distinct values. A hash table adds up their weights in one pass. */
+#pragma once
+
+#include "line/sample.h"
+
+/* Replaces the sample by its distinct values if they are few, and otherwise soon gives up. */
+CHECKED Status tally_sample(Worker *worker, Sample *sample);

@@ -198,7 +198,7 @@ def _read_pair(
     for name, shape in shapes.items():
         if along < ndim - len(shape):
             raise ValueError(
-                f"{name} has shape {shape}, which lacks axis {axis} once aligned on the right with {ndim} axes; "
+                f"{name} has shape {shape}, which lacks axis {axis} once right-aligned to {ndim} axes; "
                 "expected its values along that axis"
             )
     return (

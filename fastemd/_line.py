@@ -190,20 +190,20 @@ def _read_pair(
             )
     ndim = max(map(len, shapes.values()))
     try:
-        along = 0 if axis is None else range(ndim)[operator.index(axis)]
+        along = -1 if axis is None else range(-ndim, 0)[operator.index(axis)]
     except TypeError:
         raise TypeError(f"axis is {axis!r}; expected an integer or None") from None
     except IndexError:
         raise ValueError(f"axis is {axis}; expected one from {-ndim} to {ndim - 1}") from None
     for name, shape in shapes.items():
-        if along < ndim - len(shape):
+        if along < -len(shape):
             raise ValueError(
                 f"{name} has shape {shape}, which lacks axis {axis} once right-aligned to {ndim} axes; "
                 "expected its values along that axis"
             )
     return (
-        read_samples(u, u_weights, "u", "u_weights", along, ndim),
-        read_samples(v, v_weights, "v", "v_weights", along, ndim),
+        read_samples(u, u_weights, "u", "u_weights", along),
+        read_samples(v, v_weights, "v", "v_weights", along),
     )
 
 

@@ -23,8 +23,9 @@ _NAMES = ("xs", "ys", "x_weights", "y_weights")
 class LinePlan(NamedTuple):
     """A monotone plan as n + m - 1 entries in sorted order, of which some may carry no flow.
 
-    `rows` and `cols` index the inputs as given, and `flow` sums to 1. The duals obey
-    u[i] + v[j] <= |x[i] - y[j]|**p, with equality on every entry. For a stack, each field gains a first axis.
+    `rows` and `cols` index the inputs as given, and `flow` sums to 1, each entry good to about 1e-16.
+    The duals obey u[i] + v[j] <= |x[i] - y[j]|**p, with equality on every entry.
+    For a stack, each field gains a first axis.
     """
 
     rows: IndexArray
@@ -56,8 +57,8 @@ def line_plan(
             "expected (n,) and (m,), or (k, n) and (k, m)"
         )
     sides = (
-        _read_stack(x, x_weights, names[0], names[2], shapes[0]),
-        _read_stack(y, y_weights, names[1], names[3], shapes[1]),
+        _read_stack(x, x_weights, names[0], names[2]),
+        _read_stack(y, y_weights, names[1], names[3]),
     )
     order = 1.0 if p is None else check_order(p, finite=True)
     try:
@@ -146,7 +147,7 @@ class _Collection:
         if _is_list(self.items) or (_is_list(self.weights) and not self.shares_weights):
             self.layout = _joined([self.item(k) for k in range(len(self))])
         else:
-            stack = _read_stack(self.items, self.weights, name, weights_name, self.items.shape)
+            stack = _read_stack(self.items, self.weights, name, weights_name)
             self.layout = stack.layout((len(self),))
 
     def __len__(self) -> int:
@@ -185,14 +186,11 @@ def _as_rows(items: object, name: str) -> Any:
     return array.reshape(array.shape[:2])
 
 
-def _read_stack(
-    values: object, weights: object, name: str, weights_name: str, shape: tuple[int, ...]
-) -> Samples:
-    samples = read_samples(values, weights, name, weights_name, len(shape) - 1, len(shape))
-    if samples.batch_shape != shape[:-1]:
-        raise ValueError(
-            f"{weights_name} has shape {np.shape(samples.weights)}; expected {shape}, as {name} has"
-        )
+def _read_stack(values: object, weights: object, name: str, weights_name: str) -> Samples:
+    samples = read_samples(values, weights, name, weights_name)
+    shape = samples.values.shape
+    if samples.weights is not None and samples.batch_shape != shape[:-1]:
+        raise ValueError(f"{weights_name} has shape {samples.weights.shape}; expected {shape}, as {name} has")
     return samples
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastemd._arrays import FloatArray, IndexArray, mask_of, numeric_array
-from fastemd._errors import check_finite, check_weights, refuse_where
+from fastemd._errors import check_weights, refuse_where
 
 
 class Rows(NamedTuple):
@@ -26,83 +26,85 @@ class Layout(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """One sample, or one per slice along `axis`. Weights have the same `ndim`; masked entries weigh 0."""
+    """One sample, or one per slice along `axis`, which counts from the end. Masked entries weigh 0."""
 
     values: FloatArray
-    weights: FloatArray | None
+    weights: FloatArray | None  # 1-D along the axis, or with as many axes as the values
     axis: int
     name: str
     weights_name: str
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
-        shape = np.broadcast_shapes(self.values.shape, np.shape(self.weights))
-        return shape[: self.axis] + shape[self.axis + 1 :]
+        shape = list(self.values.shape)
+        if self.weights is not None and self.weights.ndim > 1:
+            shape = list(np.broadcast_shapes(shape, self.weights.shape))
+        del shape[self.axis]
+        return tuple(shape)
 
     def layout(self, batch_shape: tuple[int, ...]) -> Layout:
         """The slices, broadcast to `batch_shape`, in C order and without a copy."""
         values = _slices(self.values, self.axis, batch_shape)
-        weights = None if self.weights is None else _slices(self.weights, self.axis, batch_shape)
+        weights = None
+        if self.weights is not None:
+            weights = _slices(_along(self.weights, self.axis), self.axis, batch_shape)
         return Layout(np.full(len(values.starts), self.values.shape[self.axis], np.int64), values, weights)
 
     def check(self, nan_policy: str = "raise") -> None:
         """Raise for whatever the core refuses in these."""
         if self.values.shape[self.axis] == 0:
             raise ValueError(f"{self.name} is empty; expected at least one value") from None
-        if nan_policy == "raise":
-            check_finite(self.values, self.name)
-        refuse_where(np.isinf(self.values), self.values, self.name, "finite numbers")
-        check_weights(self.weights, self.weights_name)
-        weighs = np.True_ if self.weights is None else self.weights > 0
+        missing = np.isnan(self.values)
+        bad = np.isinf(self.values) | (missing & (nan_policy == "raise"))
+        refuse_where(bad, self.values, self.name, "finite numbers")
+        present = ~missing
         if self.weights is not None:
-            self.require_some(np.asarray(weighs), f"{self.weights_name} sums to 0")
+            check_weights(self.weights, self.weights_name)
+            weighs = _along(self.weights, self.axis) > 0
+            _require_some(weighs, self.axis, f"{self.weights_name} sums to 0")
+            present = present & weighs
         if nan_policy == "omit":
-            self.require_some(weighs & ~np.isnan(self.values), f"{self.name} has only NaN to weigh")
-
-    def require_some(self, present: NDArray[np.bool_], fault: str) -> None:
-        empty = ~present.any(self.axis, keepdims=True)
-        if empty.any():
-            index = [str(i) for i in np.unravel_index(empty.argmax(), empty.shape)]
-            index[self.axis] = ":"
-            place = f" at [{', '.join(index)}]" if len(index) > 1 else ""
-            raise ValueError(
-                f"{fault}{place}, which leaves nothing to compare; expected some weight"
-            ) from None
+            _require_some(present, self.axis, f"{self.name} has only NaN to weigh")
 
 
-def read_samples(
-    values: object, weights: object, name: str, weights_name: str, axis: int = 0, ndim: int = 1
-) -> Samples:
-    """`values`, of at most `ndim` axes, gains leading axes up to that many; `axis` counts in the result."""
+def read_samples(values: object, weights: object, name: str, weights_name: str, axis: int = -1) -> Samples:
+    """`axis` is negative, and one that `values` has."""
     array, mask = _doubles(values, name), mask_of(values)
-    shape = array.shape
-    array = array.reshape((1,) * (ndim - array.ndim) + shape)
     masses = None
     if weights is not None:
         masses, unweighed = _doubles(weights, weights_name), mask_of(weights)
         if unweighed is not None:
             masses = np.where(unweighed, 0.0, masses)
-        given = masses.shape
-        if masses.ndim == 1:
-            masses = masses.reshape([-1 if a == axis else 1 for a in range(ndim)] if masses.size else given)
-        elif masses.ndim == len(shape):
-            masses = masses.reshape((1,) * (ndim - masses.ndim) + given)
-        if masses.ndim != ndim or not _fits(masses.shape, array.shape, axis):
-            other = f", or one that broadcasts with {name}'s {shape}" if len(shape) > 1 else ""
+        if not _fits(masses.shape, array.shape, axis):
+            other = f", or a shape that broadcasts with its {array.shape}" if array.ndim > 1 else ""
             raise ValueError(
-                f"{weights_name} has shape {given}; expected ({array.shape[axis]},), a weight for each value "
-                f"of {name}{other}"
+                f"{weights_name} has shape {masses.shape}; expected ({array.shape[axis]},), "
+                f"a weight for each value of {name}{other}"
             )
-    if mask is None:
-        return Samples(array, masses, axis, name, weights_name)
-    mask = mask.reshape(array.shape)
-    masses = np.where(mask, 0.0, 1.0 if masses is None else masses)
-    samples = Samples(np.where(mask, 0.0, array), masses, axis, name, weights_name)
-    samples.require_some(~mask, f"{name} is wholly masked")
-    return samples
+    if mask is not None:
+        _require_some(~mask, axis, f"{name} is wholly masked")
+        masses = np.where(mask, 0.0, 1.0 if masses is None else _along(masses, axis))
+        array = np.where(mask, 0.0, array)
+    return Samples(array, masses, axis, name, weights_name)
+
+
+def _require_some(present: NDArray[np.bool_], axis: int, fault: str) -> None:
+    empty = np.asarray(~present.any(axis, keepdims=True))
+    if empty.any():
+        index = [str(i) for i in np.unravel_index(empty.argmax(), empty.shape)]
+        index[axis] = ":"
+        place = f" at [{', '.join(index)}]" if len(index) > 1 else ""
+        raise ValueError(f"{fault}{place}, which leaves nothing to compare; expected some weight") from None
+
+
+def _along(weights: FloatArray, axis: int) -> FloatArray:
+    """Weights that broadcast with their values."""
+    return weights.reshape(weights.shape + (1,) * (-1 - axis)) if weights.ndim == 1 else weights
 
 
 def _fits(weights: tuple[int, ...], values: tuple[int, ...], axis: int) -> bool:
+    if len(weights) != len(values):
+        return weights == (values[axis],)
     pairs = zip(weights, values, strict=True)
     return weights[axis] == values[axis] and all(a == b or 1 in (a, b) for a, b in pairs)
 
@@ -115,7 +117,7 @@ def _doubles(value: object, name: str) -> FloatArray:
 
 def _slices(array: FloatArray, axis: int, batch_shape: tuple[int, ...]) -> Rows:
     starts = np.zeros(batch_shape, np.int64)
-    others = [a for a in range(array.ndim) if a != axis]
+    others = [a for a in range(-array.ndim, 0) if a != axis]
     for behind, a in enumerate(reversed(others)):
         if array.shape[a] > 1:
             starts += (np.arange(array.shape[a]) * (array.strides[a] // 8)).reshape((-1,) + (1,) * behind)

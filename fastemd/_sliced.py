@@ -69,7 +69,7 @@ def sliced_wasserstein(
     top, scaled, count = 0.0, 0.0, 0  # the sum of the p-th powers is top**p * scaled
     for block in direction_blocks(projections, x.shape[1], rng, size):
         xs, ys = (
-            Samples(block @ points.T, masses, 1, "", "").layout((len(block),))
+            Samples(block @ points.T, masses, -1, "", "").layout((len(block),))
             for points, masses in ((x, x_masses), (y, y_masses))
         )
         distances = _core.line_pairs(xs, ys, p, 0.0, False, 0, workers, None)
@@ -112,7 +112,7 @@ def direction_blocks(
 def _read_cloud(
     cloud: ArrayLike, weights: ArrayLike | None, name: str
 ) -> tuple[FloatArray, FloatArray | None]:
-    """The points as rows, and their weights as one row."""
+    """The points as rows, and their weights."""
     points, mask = real_array(cloud, name, masked=0.0), mask_of(cloud)
     if points.ndim not in (1, 2) or points.size == 0:
         raise ValueError(f"{name} has shape {points.shape}; expected (n, d), with at least one point")
@@ -125,7 +125,7 @@ def _read_cloud(
     )
     samples = read_samples(column, weights, name, f"{name}_weights")
     samples.check()
-    return points, np.reshape(samples.weights, (1, -1))  # type: ignore[arg-type]
+    return points, samples.weights
 
 
 def _centred(x: FloatArray, y: FloatArray, x_masses: FloatArray | None) -> tuple[FloatArray, FloatArray, int]:

@@ -6,6 +6,7 @@
 #include "line/circle.h"
 
 #include "line/bits.h"
+#include "line/levels.h"
 #include "line/norm.h"
 #include "line/walk.h"
 
@@ -63,7 +64,7 @@ static Status cut_ring(Worker *worker, Records sorted, int64_t n, double cut, Ri
         weights[i] = sorted.cargo ? sorted.cargo[from] : 1;
     }
     *ring = (Ring){{.values = values, .count = n}, n - first};
-    return accumulate_levels(worker, weights, &ring->quantiles);
+    return DISPATCH(accumulate_levels)(worker, weights, &ring->quantiles);
 }
 
 /* From value i of u to value j of v, counted through its copies from the one before. */

@@ -1,5 +1,6 @@
 #include "line/distance.h"
 
+#include "line/levels.h"
 #include "line/norm.h"
 #include "line/walk.h"
 
@@ -65,8 +66,8 @@ static Status add_even(Worker *worker, const double *x, int64_t n, const double 
 }
 
 static Status add_weighted(Worker *worker, Quantiles u, Quantiles v, Norm *norm) {
-    TRY(require_levels(worker, &u));
-    TRY(require_levels(worker, &v));
+    TRY(KERNEL(require_levels)(worker, &u));
+    TRY(KERNEL(require_levels)(worker, &v));
     Walk walk = walk_levels(&u, &v, LEVEL_EXPONENT);
     walk.slack = isinf(norm->p) ? LEVEL_ROUNDING : 0;
     norm->unit = walk.whole;
@@ -98,8 +99,8 @@ Status KERNEL(quantile_distance)(Worker *worker, Quantiles u, Quantiles v, doubl
 }
 
 Status KERNEL(cdf_distance)(Worker *worker, Quantiles u, Quantiles v, double p, double *distance) {
-    TRY(require_levels(worker, &u));
-    TRY(require_levels(worker, &v));
+    TRY(KERNEL(require_levels)(worker, &u));
+    TRY(KERNEL(require_levels)(worker, &v));
     const Walk levels = walk_levels(&u, &v, 0);
     const double scale = has_huge_values(&u, &v) && !isinf(p) ? 0.25 : 1;
     Walk walk = {

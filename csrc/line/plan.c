@@ -1,6 +1,7 @@
 /* The monotone plan is a staircase through the sorted cost matrix. With its empty steps it is a spanning
  * tree, which fixes the duals, and they are feasible because |x - y|^p is a Monge cost. Values of zero
  * weight stay in, so that they get duals too. */
+#include "line/levels.h"
 #include "line/line.h"
 #include "line/walk.h"
 #include "runtime/parallel.h"
@@ -36,13 +37,13 @@ static Status rank_source(Worker *worker, Source source, Ranked *ranked) {
     TRY(DISPATCH(survey_values)(worker, values, n, &survey));
     TRY(DISPATCH(sort_records)(worker, (Records){values, origins}, (Records){values, origins}, n, &survey));
     *ranked = (Ranked){{.values = values, .count = n, .total = (double)n}, origins};
-    if (!source.weights) return require_levels(worker, &ranked->quantiles);
+    if (!source.weights) return DISPATCH(require_levels)(worker, &ranked->quantiles);
     const double factor = weight_factor(largest);
     for (int64_t i = 0; i < n; i++) {
         if (i % STRETCH == STRETCH - 1) TRY(worker_spend(worker, 10 * STRETCH));
         weights[i] = source.weights[(int64_t)origins[i] * source.weight_step] * factor * factor;
     }
-    return accumulate_levels(worker, weights, &ranked->quantiles);
+    return DISPATCH(accumulate_levels)(worker, weights, &ranked->quantiles);
 }
 
 static double cost_of(double gap, double p) {

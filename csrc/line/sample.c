@@ -1,4 +1,9 @@
+#define _DEFAULT_SOURCE
 #include "line/sample.h"
+
+#include <sys/mman.h>
+
+#include "line/levels.h"
 
 /* Weights within this range are used as they are; others are scaled so that the largest is near 2^100. */
 static const double LEAST_PLAIN_WEIGHT = 1e-100, MOST_PLAIN_WEIGHT = 1e100;
@@ -6,6 +11,18 @@ static const double LEAST_PLAIN_WEIGHT = 1e-100, MOST_PLAIN_WEIGHT = 1e100;
 static const double LEAST_SCALED_WEIGHT = 0x1p-990;
 
 double weight_factor(double largest) { return ldexp(1, (100 - ilogb(largest)) / 2); }
+
+void reserve_scratch(Worker *worker, int64_t bytes) {
+    enum { HUGE_PAGE = 2 << 20 };
+    if (bytes <= ARENA_BUILT_IN_BYTES) return;
+    const ArenaMark mark = arena_mark(&worker->arena);
+    char *block = arena_take(&worker->arena, (size_t)bytes);
+#ifdef MADV_HUGEPAGE
+    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (block && bytes > 2 * HUGE_PAGE) madvise(block + lead, (size_t)bytes - lead, MADV_HUGEPAGE);
+#endif
+    arena_release(&worker->arena, mark);
+}
 
 static Status make_contiguous(Worker *worker, const double **x, int64_t n, int64_t step) {
     if (step == 1) return STATUS_OK;
@@ -76,48 +93,6 @@ Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *samp
     return STATUS_OK;
 }
 
-Status accumulate_levels(Worker *worker, double *weights, Quantiles *quantiles) {
-    double *levels = weights - 1;
-    const int64_t n = quantiles->count;
-    Sum lanes[4] = {0};
-    for (int64_t i = 0; i < n; i += 4) {
-        if (i % STRETCH == STRETCH - 4) TRY(worker_spend(worker, STRETCH));
-        for (int k = 0; k < 4; k++) lanes[k] = sum_add(lanes[k], i + k < n ? weights[i + k] : 0);
-    }
-    const double total = sum_value(sum_merge(sum_merge(lanes[0], lanes[1]), sum_merge(lanes[2], lanes[3])));
-    Sum below = {0}, above = {0};
-    int64_t middle = 1;
-    for (levels[0] = 0; middle < n; middle++) {
-        if (middle % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
-        below = sum_add(below, levels[middle]);
-        if (sum_value(below) > total / 2) break;
-        levels[middle] = sum_value(below);
-    }
-    for (int64_t i = n; i >= middle; i--) {
-        if (i % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
-        const double weight = levels[i];
-        levels[i] = -sum_value(above);
-        above = sum_add(above, weight);
-    }
-    quantiles->levels = levels;
-    quantiles->total = total;
-    return STATUS_OK;
-}
-
-Status require_levels(Worker *worker, Quantiles *quantiles) {
-    if (quantiles->levels) return STATUS_OK;
-    const int64_t n = quantiles->count;
-    double *levels = ARENA_ARRAY(&worker->arena, double, n + 1);
-    TRY(worker_memory(worker));
-    for (int64_t i = 0; i <= n / 2; i++) {
-        if (i % STRETCH == STRETCH - 1) TRY(worker_spend(worker, 2 * STRETCH));
-        levels[n - i] = -(double)i;
-        levels[i] = (double)i;
-    }
-    quantiles->levels = levels;
-    return STATUS_OK;
-}
-
 Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles) {
     const int64_t n = sample->count;
     *quantiles = (Quantiles){.values = sample->values, .count = n, .total = (double)n};
@@ -128,5 +103,5 @@ Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles) {
     const Records to = {values, sample->weights ? values + n + 1 : NULL};
     TRY(DISPATCH(sort_records)(worker, from, to, n, &sample->survey));
     quantiles->values = values;
-    return sample->weights ? accumulate_levels(worker, to.cargo, quantiles) : STATUS_OK;
+    return sample->weights ? DISPATCH(accumulate_levels)(worker, to.cargo, quantiles) : STATUS_OK;
 }

@@ -1,8 +1,4 @@
-/* From a sample as the caller holds it to its quantile function.
- *
- * Cumulative weights, or levels, are stored folded: up to half the total as they are, and from there on as
- * minus the weight that remains, ending in -0.0. Tiny weights so keep their digits at both ends of the line.
- * Levels are never divided by the total, so those of integer weights are exact. */
+/* From a sample as the caller holds it to its quantile function. */
 #pragma once
 
 #include "line/sort.h"
@@ -23,10 +19,14 @@ typedef struct {
 
 typedef struct {
     const double *values; /* ascending */
-    const double *levels; /* count + 1 of them, from 0; NULL stands for unit weights */
+    const double *levels; /* count + 1 of them, as levels.h describes; NULL stands for unit weights */
     int64_t count;
     double total;
 } Quantiles;
+
+/* Has the arena hold one block for all that follows. Page faults cost as much as sorting, and malloc hands a
+ * single block back to the next call, where it would return several smaller ones to the system. */
+void reserve_scratch(Worker *worker, int64_t bytes);
 
 CHECKED Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *sample);
 
@@ -35,9 +35,3 @@ double weight_factor(double largest);
 
 /* The result may point into the sample. */
 CHECKED Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles);
-
-/* Turns `weights`, the sorted weights with one spare entry in front, into the levels of `quantiles`. */
-CHECKED Status accumulate_levels(Worker *worker, double *weights, Quantiles *quantiles);
-
-/* Writes out the levels of unit weights, if there are no others. */
-CHECKED Status require_levels(Worker *worker, Quantiles *quantiles);

@@ -10,12 +10,10 @@ enum {
     CACHED = 1 << 14, /* the longest array that is dealt straight into short buckets */
     LONG_BUCKET = 1500,
     MOST_LONG_BUCKETS = 1024,
+    HAND = 8,
     PROBES = 15,
     FITTED_DEPTHS = 3, /* deeper down, buckets follow the keys' bits, which bounds the depth */
 };
-
-typedef int32_t IntVec __attribute__((vector_size(LANES * sizeof(int32_t))));
-typedef Bucket BucketVec __attribute__((vector_size(LANES * sizeof(Bucket))));
 
 Status KERNEL(survey_values)(Worker *worker, const double *x, int64_t n, Survey *survey) {
     Vec least = vec_all(INFINITY), most = -least;
@@ -83,11 +81,10 @@ static void sort_few(Records from, Records to, int n) {
     settle(padded, to, n, n - 1);
 }
 
-/* Each step of it is monotone even after rounding, which d / (|d| + spread) is not. */
-ALWAYS_INLINE Vec curve(const BucketMap *map, Vec x) {
-    const Vec d = x - map->centre;
-    const Vec height = 1 - map->spread / (vec_abs(d) + map->spread);
-    return (Vec)((Mask)height | ((Mask)d & INT64_MIN));
+/* Each step of it is monotone even after rounding, which d / (|d| + 1) is not. */
+ALWAYS_INLINE float curve(const BucketMap *map, double x) {
+    const float d = (float)((x - map->centre) * map->per_spread);
+    return copysignf(1 - 1 / (fabsf(d) + 1), d);
 }
 
 BucketMap KERNEL(fit_buckets)(const double *x, int64_t n, double least, double most, int count) {
@@ -96,25 +93,20 @@ BucketMap KERNEL(fit_buckets)(const double *x, int64_t n, double least, double m
     sort_few((Records){probes, NULL}, (Records){probes, NULL}, PROBES);
     const double range = most - least, middle_half = probes[PROBES - 1 - PROBES / 4] - probes[PROBES / 4];
     const bool has_tails = middle_half > 0 && range > 4 * middle_half;
-    BucketMap map = {
-        .centre = probes[PROBES / 2], .spread = has_tails ? middle_half : 8 * range, .count = count};
-    map.start = curve(&map, vec_all(least))[0];
-    map.density = count / (curve(&map, vec_all(most))[0] - map.start);
+    BucketMap map = {.centre = probes[PROBES / 2],
+                     .per_spread = 1 / (has_tails ? middle_half : 8 * range),
+                     .count = count};
+    map.start = curve(&map, least);
+    map.density = (float)count / (curve(&map, most) - map.start);
     return map;
 }
 
-ALWAYS_INLINE void store_buckets(const BucketMap *map, Vec x, Bucket *buckets) {
-    const Vec place = (curve(map, x) - map->start) * map->density;
-    const Vec valid = vec_min(vec_max(place, vec_all(0)), vec_all(map->count - 1));
-    const BucketVec found = __builtin_convertvector(__builtin_convertvector(valid, IntVec), BucketVec);
-    memcpy(buckets, &found, sizeof found);
-}
-
-void KERNEL(find_buckets)(const BucketMap *shared, const double *x, int64_t n, Bucket *buckets) {
-    const BucketMap map = *shared;
-    int64_t i = 0;
-    for (; i + LANES <= n; i += LANES) store_buckets(&map, vec_load(x + i), buckets + i);
-    for (; i < n; i++) store_buckets(&map, vec_all(x[i]), buckets + i);
+void KERNEL(find_buckets)(const BucketMap *map, const double *x, int64_t n, Bucket *buckets) {
+    const float last = (float)(map->count - 1);
+    for (int64_t i = 0; i < n; i++) {
+        const float place = fabsf((curve(map, x[i]) - map->start) * map->density);
+        buckets[i] = (Bucket)(int32_t)(place < last ? place : last);
+    }
 }
 
 static void find_buckets_by_bits(const Survey *survey, int count, const double *x, int64_t n,
@@ -126,11 +118,21 @@ static void find_buckets_by_bits(const Survey *survey, int count, const double *
     for (int64_t i = 0; i < n; i++) buckets[i] = (Bucket)(((uint64_t)number_of(x[i]) - least) >> shift);
 }
 
+/* All places are found before any is written to. Otherwise each count waits for the address of the store
+ * before it, which measured twice as slow. */
+ALWAYS_INLINE void deal_hand(Records from, Records to, const Bucket *buckets, int size, int64_t *next) {
+    int64_t places[HAND];
+    for (int k = 0; k < size; k++) places[k] = next[buckets[k]]++;
+    atomic_signal_fence(memory_order_seq_cst); /* keeps the compiler from interleaving the loops */
+    for (int k = 0; k < size; k++) to.keys[places[k]] = from.keys[k];
+    for (int k = 0; k < size && from.cargo; k++) to.cargo[places[k]] = from.cargo[k];
+}
+
 /* Deals the records into `count` buckets, and leaves in `ends` where each one ends. */
 static Status deal(Worker *worker, Records from, Records to, int64_t n, const Survey *survey, int depth,
                    int count, int64_t *restrict ends) {
     const ArenaMark mark = arena_mark(&worker->arena);
-    Bucket *buckets = ARENA_ARRAY(&worker->arena, Bucket, n + WIDEST_LANES);
+    Bucket *buckets = ARENA_ARRAY(&worker->arena, Bucket, n);
     TRY(worker_memory(worker));
     const BucketMap map = KERNEL(fit_buckets)(from.keys, n, survey->least, survey->most, count);
     memset(ends, 0, (size_t)count * sizeof *ends);
@@ -153,11 +155,9 @@ static Status deal(Worker *worker, Records from, Records to, int64_t n, const Su
     for (int64_t first = 0; first < n; first += STRETCH) {
         const int64_t end = min_int(first + STRETCH, n);
         TRY(worker_spend(worker, 4 * (end - first)));
-        for (int64_t i = first; i < end; i++) {
-            const int64_t place = ends[buckets[i]]++;
-            to.keys[place] = from.keys[i];
-            if (from.cargo) to.cargo[place] = from.cargo[i];
-        }
+        int64_t i = first;
+        for (; i + HAND <= end; i += HAND) deal_hand(records_at(from, i), to, buckets + i, HAND, ends);
+        for (; i < end; i++) deal_hand(records_at(from, i), to, buckets + i, 1, ends);
     }
     arena_release(&worker->arena, mark);
     return STATUS_OK;

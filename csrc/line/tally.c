@@ -31,6 +31,7 @@ Status tally_sample(Worker *worker, Sample *sample) {
     uint64_t *used = ARENA_ARRAY(&worker->arena, uint64_t, capacity);
     uint64_t *keys = ARENA_ARRAY(&worker->arena, uint64_t, slots);
     Sum *sums = ARENA_ARRAY(&worker->arena, Sum, slots);
+    int64_t *counts = ARENA_ARRAY(&worker->arena, int64_t, slots);
     TRY(worker_memory(worker));
     memset(keys, 0xff, (size_t)slots * sizeof *keys);
     int distinct = 0;
@@ -48,17 +49,18 @@ Status tally_sample(Worker *worker, Sample *sample) {
                 if (distinct == capacity) return STATUS_OK;
                 keys[slot] = key;
                 sums[slot] = (Sum){0};
+                counts[slot] = 0;
                 used[distinct++] = slot;
             }
             if (weights)
                 sums[slot] = sum_add(sums[slot], weights[i]);
             else
-                sums[slot].high++;
+                counts[slot]++;
         }
     }
     for (int k = 0; k < distinct; k++) {
         memcpy(values + k, keys + used[k], sizeof *values);
-        totals[k] = sum_value(sums[used[k]]);
+        totals[k] = weights ? sum_value(sums[used[k]]) : (double)counts[used[k]];
     }
     if (distinct == 0) return STATUS_BAD_VALUE; /* another thread has filled the sample with VACANT */
     *sample = (Sample){.values = values, .weights = totals, .count = distinct};

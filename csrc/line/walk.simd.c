@@ -45,18 +45,8 @@ ALWAYS_INLINE int64_t split(const int64_t *a, int a_count, const int64_t *b, int
     return least;
 }
 
-bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
-    const int64_t remaining = walk->a.count - walk->i + walk->b.count - walk->j + 1;
-    if (remaining == 0) return false;
-    const int count = (int)min_int(remaining, PIECES), steps = (int)round_up(count, WIDEST_LANES);
-    const int64_t flip = walk->whole > 0 ? INT64_MIN : 0;
-    int64_t a[PIECES + WIDEST_LANES], b[PIECES + WIDEST_LANES], merged[PIECES];
-    const int a_count = load_keys(walk->a, walk->i, steps, flip, a);
-    const int b_count = load_keys(walk->b, walk->j, steps, flip, b);
-
-    const int length = steps / CHAINS;
-    int64_t passed[CHAINS];
-    for (int c = 0; c < CHAINS; c++) passed[c] = split(a, a_count, b, b_count, c * length);
+ALWAYS_INLINE void merge(const int64_t *a, const int64_t *b, int64_t length, int64_t *passed, int64_t *merged,
+                         Pieces *pieces) {
     for (int64_t step = 0; step < length; step++) {
 #pragma GCC unroll 4
         for (int64_t c = 0; c < CHAINS; c++) {
@@ -66,6 +56,23 @@ bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
             passed[c] += from_a < from_b;
         }
     }
+}
+
+bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
+    const int64_t remaining = walk->a.count - walk->i + walk->b.count - walk->j + 1;
+    if (remaining == 0) return false;
+    const int count = (int)min_int(remaining, PIECES), steps = (int)round_up(count, WIDEST_LANES);
+    const int64_t flip = walk->whole > 0 ? INT64_MIN : 0;
+    int64_t a[PIECES + WIDEST_LANES], b[PIECES + WIDEST_LANES], merged[PIECES];
+    const int a_count = load_keys(walk->a, walk->i, steps, flip, a);
+    const int b_count = load_keys(walk->b, walk->j, steps, flip, b);
+
+    int64_t passed[CHAINS];
+    for (int c = 0; c < CHAINS; c++) passed[c] = split(a, a_count, b, b_count, c * (steps / CHAINS));
+    if (steps == PIECES) /* a constant length frees the registers that the chains need */
+        merge(a, b, PIECES / CHAINS, passed, merged, pieces);
+    else
+        merge(a, b, steps / CHAINS, passed, merged, pieces);
 
     double edges[1 + PIECES];
     edges[0] = walk->edge;

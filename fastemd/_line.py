@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, numeric_array, real_number
+from fastemd._arrays import FloatArray, real_number
 from fastemd._errors import Rejected
-from fastemd._samples import Samples, read_samples
+from fastemd._samples import Samples, keep_mask, read_samples
 
 NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
 _NAN_POLICIES = ("raise", "omit", "propagate")  # in the order of NanPolicy in csrc/line/sample.h
@@ -165,13 +165,17 @@ def _distance(
     try:
         if axis is None:
             distance = _core.line_distance(u, v, u_weights, v_weights, p, period, of_cdfs, policy, workers)
-            if distance is not None:
-                return distance
+            if distance is None:
+                x, y = _read_pair(u, v, u_weights, v_weights, None)
+                distance = _core.line_distance(
+                    x.values, y.values, x.weights, y.weights, p, period, of_cdfs, policy, workers
+                )
+                assert distance is not None  # once read, the arrays are plain
+            return distance
         x, y = _read_pair(u, v, u_weights, v_weights, axis)
         shape = _batch_shape(x, y)
         xs, ys = (side.layout(() if math.prod(side.batch_shape) == 1 else shape) for side in (x, y))
-        distances = _core.line_pairs(xs, ys, p, period, of_cdfs, policy, workers, None)
-        return float(distances[0]) if axis is None else distances.reshape(shape)
+        return _core.line_pairs(xs, ys, p, period, of_cdfs, policy, workers, None).reshape(shape)
     except Rejected:
         for side in _read_pair(u, v, u_weights, v_weights, axis):
             side.check(nan_policy)
@@ -181,7 +185,8 @@ def _distance(
 def _read_pair(
     u: ArrayLike, v: ArrayLike, u_weights: ArrayLike | None, v_weights: ArrayLike | None, axis: int | None
 ) -> tuple[Samples, Samples]:
-    shapes = {"u": numeric_array(u, "u").shape, "v": numeric_array(v, "v").shape}
+    u, v = keep_mask(u, "u"), keep_mask(v, "v")
+    shapes = {"u": u.shape, "v": v.shape}
     for name, shape in shapes.items():
         if not shape or (axis is None and len(shape) > 1):
             raise ValueError(

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastemd import _core
+import fastemd._core as _core
 from fastemd._arrays import FloatArray, IndexArray, numeric_array
 from fastemd._errors import Rejected
 from fastemd._line import check_order
-from fastemd._samples import Layout, Rows, Samples, read_samples
+from fastemd._samples import Layout, Rows, Samples, keep_mask, read_samples
 
 Report: TypeAlias = Callable[[int, int, float], object] | None
 Names: TypeAlias = tuple[str, str, str, str]
@@ -137,7 +137,7 @@ class _Collection:
         self.weights: Any = None
         if weights is not None:
             self.weights = (
-                list(weights) if _is_list(weights) else np.atleast_1d(_as_array(weights, weights_name))
+                list(weights) if _is_list(weights) else np.atleast_1d(keep_mask(weights, weights_name))
             )
         self.shares_weights = weights is None or (len(self.weights) > 0 and _is_number(self.weights[0]))
         if not self.shares_weights and len(self.weights) != len(self):
@@ -155,7 +155,7 @@ class _Collection:
 
     def item(self, k: int) -> Samples:
         name = f"{self.name}[{k}]"
-        values = _as_array(self.items[k], name)
+        values = keep_mask(self.items[k], name)
         if values.ndim != 1 and values.shape[1:] != (1,):
             raise ValueError(f"{name} has shape {values.shape}; expected a 1-D sample")
         if self.shares_weights:
@@ -174,13 +174,8 @@ def _is_number(value: object) -> bool:
     return value is not None and not hasattr(value, "__len__")
 
 
-def _as_array(value: object, name: str) -> Any:
-    """An array that keeps its mask."""
-    return value if isinstance(value, np.ndarray) else numeric_array(value, name)
-
-
 def _as_rows(items: object, name: str) -> Any:
-    array = _as_array(items, name)
+    array = keep_mask(items, name)
     if array.ndim != 2 and array.shape[2:] != (1,):
         raise ValueError(f"{name} has shape {array.shape}; expected (k, n), or a list of samples")
     return array.reshape(array.shape[:2])

@@ -1,6 +1,6 @@
 """Samples on the line and their weights: reading them, laying them out for C, and naming their faults."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,12 @@ class Samples(NamedTuple):
             _require_some(present, self.axis, f"{self.name} has only NaN to weigh")
 
 
+def keep_mask(value: object, name: str) -> NDArray[Any]:
+    """`numeric_array`, but masked where `value` is."""
+    array, mask = numeric_array(value, name), mask_of(value)
+    return array if mask is None else np.ma.MaskedArray(array, mask)
+
+
 def read_samples(values: object, weights: object, name: str, weights_name: str, axis: int = -1) -> Samples:
     """`axis` is negative, and one that `values` has."""
     array, mask = _doubles(values, name), mask_of(values)
@@ -112,7 +118,7 @@ def _fits(weights: tuple[int, ...], values: tuple[int, ...], axis: int) -> bool:
 def _doubles(value: object, name: str) -> FloatArray:
     """Aligned float64, in whatever order it came."""
     array = numeric_array(value, name).astype(np.float64, copy=False)
-    return array if array.flags.aligned and not any(s % 8 for s in array.strides) else array.copy()
+    return array if array.flags.aligned else array.copy()
 
 
 def _slices(array: FloatArray, axis: int, batch_shape: tuple[int, ...]) -> Rows:

@@ -74,7 +74,8 @@ static Status add_weighted(Worker *worker, Quantiles u, Quantiles v, Norm *norm)
     double gap[PIECES];
     for (Pieces pieces; KERNEL(walk_on)(&walk, &pieces);) {
         const double *x = u.values + pieces.i, *y = v.values + pieces.j;
-        for (int k = 0; k < pieces.count; k++) gap[k] = x[pieces.passed[k]] - y[k - pieces.passed[k]];
+#pragma GCC unroll 4
+        for (int64_t k = 0; k < pieces.count; k++) gap[k] = x[pieces.passed[k]] - y[k - pieces.passed[k]];
         KERNEL(norm_add)(norm, pieces.width, gap, pieces.count);
         TRY(worker_spend(worker, pieces.count * norm_nanoseconds(norm->p)));
     }

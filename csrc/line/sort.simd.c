@@ -59,18 +59,21 @@ ALWAYS_INLINE void settle(Records from, Records to, int n, int reach) {
     for (int first = 0; first < n; first += BATCH) {
         const int count = (int)min_int(BATCH, n - first);
         const Records source = records_at(from, first), target = records_at(to, first);
-        int64_t moves[BATCH];
-        for (int i = 0; i < count; i += LANES) {
+        int64_t places[BATCH];
+        Mask here = __builtin_convertvector(vec_iota(), Mask);
+        for (int i = 0; i < count; i += LANES, here += LANES) {
             const Vec key = vec_load(source.keys + i);
-            Mask move = {0};
+            Mask place = here;
             for (int k = 1; k <= reach; k++)
-                move +=
+                place +=
                     (Mask)(vec_load(source.keys + i - k) > key) - (Mask)(vec_load(source.keys + i + k) < key);
-            memcpy(moves + i, &move, sizeof move);
+            memcpy(places + i, &place, sizeof place);
         }
-        for (int i = 0; i < count; i++) target.keys[i + moves[i]] = source.keys[i];
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) target.keys[places[i]] = source.keys[i];
         if (!from.cargo) continue;
-        for (int i = 0; i < count; i++) target.cargo[i + moves[i]] = source.cargo[i];
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) target.cargo[places[i]] = source.cargo[i];
     }
 }
 

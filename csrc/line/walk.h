@@ -27,7 +27,7 @@ typedef struct {
     int count;
     int64_t i, j;
     int32_t passed[PIECES];
-    double width[PIECES];
+    _Alignas(64) double width[PIECES];
 } Pieces;
 
 /* Cumulative weights closer than this, relatively, differ only by rounding. */

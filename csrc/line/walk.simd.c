@@ -1,58 +1,64 @@
 /* A merge is a chain of dependent loads and comparisons. To shorten it the edges become integers, and four
  * chains, each started by a binary search, run side by side. The edges are read once, into buffers that end
- * in sentinels, so the walk stays in bounds whatever they hold. */
+ * in sentinels, so the walk stays in bounds whatever they hold. The keys of b are stored backwards, b[-j],
+ * which lets one index serve for both loads. */
 #include "line/walk.h"
 
 #include <float.h>
 
 #include "runtime/vector.h"
 
+typedef uint64_t Key;
 enum { CHAINS = 4 };
-static const int64_t SENTINEL = INT64_MAX;
+static const Key SENTINEL = UINT64_MAX, TOP_BIT = 1ull << 63;
 
-/* Reverses the order of the negative numbers' bits, and is its own inverse. They then sort below the others
- * as signed integers, as plain values should, and above them with the top bit flipped, as folded levels do.
- */
-ALWAYS_INLINE Mask mirror_negatives(Mask bits) {
-    const Mask negative = bits >> 63;
-    return (Mask)((BitVec)(bits ^ (negative & INT64_MAX)) + (BitVec)negative);
+/* Reverses the order of the negative numbers' bits, and is its own inverse. They then sort above the others,
+ * as folded levels do, or with the top bit flipped below them, as plain values should. */
+ALWAYS_INLINE BitVec mirror_negatives(BitVec bits) {
+    const BitVec negative = (BitVec)((Mask)bits >> 63);
+    return (bits ^ (negative & INT64_MAX)) + negative;
 }
 
-ALWAYS_INLINE void store_keys(int64_t *keys, Vec edges, int64_t flip) {
-    const Mask ordered = mirror_negatives((Mask)vec_min(edges, vec_all(DBL_MAX))) ^ flip;
-    memcpy(keys, &ordered, sizeof ordered);
+ALWAYS_INLINE BitVec keys_of(Vec edges, Key flip) {
+    return mirror_negatives((BitVec)vec_min(edges, vec_all(DBL_MAX))) ^ flip;
 }
 
-/* Fills keys[0] to keys[steps], and returns how many are real. */
-static int load_keys(Edges edges, int64_t first, int steps, int64_t flip, int64_t *keys) {
+/* Fills keys[0] to keys[way * steps], for a `way` of 1 or -1, and returns how many are real. */
+ALWAYS_INLINE int load_keys(Edges edges, int64_t first, int steps, Key flip, Key *keys, int way) {
     const int real = (int)min_int(steps, edges.count - first);
     const double *at = edges.at + first;
     int k = 0;
-    for (; k + LANES <= real; k += LANES) store_keys(keys + k, vec_load(at + k) * edges.scale, flip);
-    for (; k < real; k++) store_keys(keys + k, vec_all(at[k] * edges.scale), flip);
-    for (; k <= steps; k++) keys[k] = SENTINEL;
+    for (; k + LANES <= real; k += LANES) {
+        const Vec loaded = vec_load(at + k) * edges.scale;
+        const BitVec ordered = keys_of(way > 0 ? loaded : vec_reverse(loaded), flip);
+        memcpy(way > 0 ? keys + k : keys - k - (LANES - 1), &ordered, sizeof ordered);
+    }
+    for (; k < real; k++) keys[way * k] = keys_of(vec_all(at[k] * edges.scale), flip)[0];
+    for (; k <= steps; k++) keys[way * k] = SENTINEL;
     return real;
 }
 
 /* How many of the first `steps` edges come from a. */
-ALWAYS_INLINE int64_t split(const int64_t *a, int a_count, const int64_t *b, int b_count, int steps) {
+ALWAYS_INLINE int64_t split(const Key *a, int a_count, const Key *b, int b_count, int steps) {
     const int64_t most = min_int(steps, a_count);
     int64_t least = min_int(most, max_int(0, steps - b_count));
     for (int64_t choices = most - least + 1; choices > 1; choices -= choices / 2) {
         const int64_t middle = least + choices / 2;
-        least = a[middle - 1] < b[steps - middle] ? middle : least;
+        least = a[middle - 1] < b[middle - steps] ? middle : least;
     }
     return least;
 }
 
-ALWAYS_INLINE void merge(const int64_t *a, const int64_t *b, int64_t length, int64_t *passed, int64_t *merged,
+ALWAYS_INLINE void merge(const Key *a, const Key *b, int64_t length, int64_t *passed, Key *merged,
                          Pieces *pieces) {
     for (int64_t step = 0; step < length; step++) {
+        const Key *b_now = b - step;
+        __asm__("" : "+r"(b_now)); /* or the compiler subtracts `step` anew in each chain */
 #pragma GCC unroll 4
         for (int64_t c = 0; c < CHAINS; c++) {
-            const int64_t k = c * length + step, from_a = a[passed[c]], from_b = b[k - passed[c]];
-            pieces->passed[k] = (int32_t)passed[c];
-            merged[k] = min_int(from_a, from_b);
+            const Key from_a = a[passed[c]], from_b = b_now[passed[c] - c * length];
+            pieces->passed[c * length + step] = (int32_t)passed[c];
+            merged[c * length + step] = from_a < from_b ? from_a : from_b;
             passed[c] += from_a < from_b;
         }
     }
@@ -62,10 +68,11 @@ bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
     const int64_t remaining = walk->a.count - walk->i + walk->b.count - walk->j + 1;
     if (remaining == 0) return false;
     const int count = (int)min_int(remaining, PIECES), steps = (int)round_up(count, WIDEST_LANES);
-    const int64_t flip = walk->whole > 0 ? INT64_MIN : 0;
-    int64_t a[PIECES + WIDEST_LANES], b[PIECES + WIDEST_LANES], merged[PIECES];
-    const int a_count = load_keys(walk->a, walk->i, steps, flip, a);
-    const int b_count = load_keys(walk->b, walk->j, steps, flip, b);
+    const Key flip = walk->whole > 0 ? 0 : TOP_BIT;
+    _Alignas(VECTOR_BYTES) Key a[PIECES + 1], b_buffer[PIECES + LANES], merged[PIECES];
+    Key *b = b_buffer + PIECES + LANES - 1;
+    const int a_count = load_keys(walk->a, walk->i, steps, flip, a, 1);
+    const int b_count = load_keys(walk->b, walk->j, steps, flip, b, -1);
 
     int64_t passed[CHAINS];
     for (int c = 0; c < CHAINS; c++) passed[c] = split(a, a_count, b, b_count, c * (steps / CHAINS));
@@ -74,26 +81,28 @@ bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
     else
         merge(a, b, steps / CHAINS, passed, merged, pieces);
 
-    double edges[1 + PIECES];
-    edges[0] = walk->edge;
+    _Alignas(VECTOR_BYTES) double edge_buffer[LANES + PIECES];
+    double *ends = edge_buffer + LANES;
+    ends[-1] = walk->edge;
     for (int k = 0; k < steps; k += LANES) {
-        Mask keys;
+        BitVec keys;
         memcpy(&keys, merged + k, sizeof keys);
-        vec_store(edges + 1 + k, (Vec)mirror_negatives(keys ^ flip));
+        vec_store(ends + k, (Vec)mirror_negatives(keys ^ flip));
     }
-    if (count == remaining) edges[count] = walk->end;
+    if (count == remaining) ends[count - 1] = walk->end;
     const Mask whole = (Mask)vec_all(walk->whole);
     const double slack = walk->slack;
     for (int k = 0; k < steps; k += LANES) {
-        const Vec near = vec_load(edges + k), far = vec_load(edges + k + 1);
-        const Vec width = far - near + (Vec)(whole & (((Mask)far & ~(Mask)near) >> 63));
-        vec_store(pieces->width + k, (Vec)((Mask)width & (Mask)(width > slack * vec_abs(far))));
+        const Vec start = vec_load(ends + k - 1), end = vec_load(ends + k);
+        const Mask crosses_fold = ((Mask)end & ~(Mask)start) >> 63;
+        const Vec width = end - start + (Vec)(whole & crosses_fold);
+        vec_store(pieces->width + k, (Vec)((Mask)width & (Mask)(width > slack * vec_abs(end))));
     }
 
     pieces->count = count;
     pieces->i = walk->i;
     pieces->j = walk->j;
-    walk->edge = edges[count];
+    walk->edge = ends[count - 1];
     walk->i += passed[CHAINS - 1];
     walk->j += count - passed[CHAINS - 1];
     return true;

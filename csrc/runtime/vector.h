@@ -98,6 +98,16 @@ ALWAYS_INLINE unsigned mask_bits(Mask mask) {
 #define VEC_PERMUTE(v, ...) __builtin_shuffle(v, (Mask){__VA_ARGS__})
 #endif
 
+ALWAYS_INLINE Vec vec_reverse(Vec v) {
+#if VECTOR_BYTES == 64
+    return VEC_PERMUTE(v, 7, 6, 5, 4, 3, 2, 1, 0);
+#elif VECTOR_BYTES == 32
+    return VEC_PERMUTE(v, 3, 2, 1, 0);
+#else
+    return VEC_PERMUTE(v, 1, 0);
+#endif
+}
+
 /* The least lane, in every lane. */
 ALWAYS_INLINE Vec vec_spread_min(Vec v) {
 #if VECTOR_BYTES == 64

@@ -78,6 +78,14 @@ ALWAYS_INLINE Vec vec_sqrt(Vec value) {
 
 /* Plain | on the results of comparisons can compile to a blend, or on SSE2 to scalar code. */
 ALWAYS_INLINE Mask mask_or(Mask a, Mask b) { return (Mask)((BitVec)a | (BitVec)b); }
+/* a * b + c, rounded once or twice. */
+ALWAYS_INLINE Vec vec_multiply_add(Vec a, Vec b, Vec c) {
+#if defined(INTRINSIC) && VECTOR_BYTES > 16
+    return INTRINSIC(fmadd_pd)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
 
 /* Bit k is set if lane k of the mask is. */
 ALWAYS_INLINE unsigned mask_bits(Mask mask) {
@@ -129,4 +137,59 @@ ALWAYS_INLINE double vec_sum(Vec v) {
     double sum = v[0];
     for (int lane = 1; lane < LANES; lane++) sum += v[lane];
     return sum;
+}
+
+/* Full vectors of floats, for bounds that need few digits. */
+enum { FLOAT_LANES = 2 * LANES };
+typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t FloatMask __attribute__((vector_size(VECTOR_BYTES)));
+
+ALWAYS_INLINE Floats floats_load(const float *from) {
+    Floats value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+ALWAYS_INLINE void floats_store(float *to, Floats value) { memcpy(to, &value, sizeof value); }
+ALWAYS_INLINE Floats floats_all(float value) { return value - (Floats){0}; }
+
+ALWAYS_INLINE Floats floats_multiply_add(Floats a, Floats b, Floats c) {
+#if defined(INTRINSIC) && VECTOR_BYTES > 16
+    return INTRINSIC(fmadd_ps)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+ALWAYS_INLINE Floats floats_sqrt(Floats value) {
+#ifdef INTRINSIC
+    return INTRINSIC(sqrt_ps)(value);
+#else
+    for (int lane = 0; lane < FLOAT_LANES; lane++) value[lane] = sqrtf(value[lane]);
+    return value;
+#endif
+}
+
+ALWAYS_INLINE Floats floats_min(Floats a, Floats b) {
+#ifdef INTRINSIC
+    return INTRINSIC(min_ps)(a, b);
+#else
+    const FloatMask less = (FloatMask)(a < b);
+    return (Floats)((less & (FloatMask)a) | (~less & (FloatMask)b));
+#endif
+}
+
+/* Folds the two floats in each double's place, then permutes those places. */
+ALWAYS_INLINE Floats floats_spread_min(Floats v) {
+    v = floats_min(v, (Floats)((BitVec)v >> 32 | (BitVec)v << 32));
+#if VECTOR_BYTES == 64
+    v = floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 4, 5, 6, 7, 0, 1, 2, 3));
+    v = floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 2, 3, 0, 1, 6, 7, 4, 5));
+    return floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 1, 0, 3, 2, 5, 4, 7, 6));
+#elif VECTOR_BYTES == 32
+    v = floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 2, 3, 0, 1));
+    return floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 1, 0, 3, 2));
+#else
+    return floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 1, 0));
+#endif
 }

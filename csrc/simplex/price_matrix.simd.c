@@ -1,0 +1,74 @@
+#include "runtime/vector.h"
+#include "simplex/pricing.h"
+
+ALWAYS_INLINE Vec row_least(const double *costs, const double *price, int64_t stride) {
+    Vec least[WIDEST_LANES / LANES];
+    for (int v = 0; v < WIDEST_LANES / LANES; v++)
+        least[v] = vec_load(costs + v * LANES) + vec_load(price + v * LANES);
+    for (int64_t j = WIDEST_LANES; j < stride; j += WIDEST_LANES)
+        for (int v = 0; v < WIDEST_LANES / LANES; v++)
+            least[v] = vec_min(vec_load(costs + j + v * LANES) + vec_load(price + j + v * LANES), least[v]);
+    for (int v = 1; v < WIDEST_LANES / LANES; v++) least[0] = vec_min(least[v], least[0]);
+    return vec_spread_min(least[0]);
+}
+
+/* The first column that attains row_least, 64 columns to a branch. */
+ALWAYS_INLINE int32_t locate(const double *costs, const double *price, int64_t stride, Vec least) {
+    for (int64_t first = 0;; first += 64) {
+        uint64_t hits = 0;
+        for (int64_t j = first; j < min_int(first + 64, stride); j += LANES)
+            hits |= (uint64_t)mask_bits((Mask)(vec_load(costs + j) + vec_load(price + j) <= least))
+                    << (j - first);
+        if (hits) return (int32_t)first + __builtin_ctzll(hits);
+    }
+}
+
+Status KERNEL(descend_matrix)(Simplex *simplex, int64_t *pivots_left) {
+    ArcMatrix *matrix = simplex->arcs;
+    Tree *tree = &simplex->tree;
+    const int64_t stride = matrix->stride;
+    const int32_t rows = tree->count - tree->root - 1;
+    const int32_t block = (int32_t)min_int(rows, (int64_t)4);
+    const double *row_price = tree->price + tree->root + 1;
+    int32_t i = matrix->next_row;
+    for (int32_t clean = 0; clean < rows;) {
+        double best = -simplex->tolerance;
+        int32_t best_row = -1;
+        for (int32_t k = 0; k < block; k++) {
+            const double reduced =
+                row_least(matrix->costs + i * stride, tree->price, stride)[0] - row_price[i];
+            best_row = reduced < best ? i : best_row;
+            best = lesser(reduced, best);
+            i = i + 1 == rows ? 0 : i + 1;
+        }
+        if (best_row < 0) {
+            clean += block;
+            continue;
+        }
+        clean = 0;
+        const double *costs = matrix->costs + best_row * stride;
+        const int32_t j = locate(costs, tree->price, stride, row_least(costs, tree->price, stride));
+        const int32_t touched = tree_pivot(tree, (Arc){tree->root + 1 + best_row, j, costs[j]});
+        TRY(worker_spend(simplex->worker, stride + touched));
+        if (--*pivots_left == 0) break;
+    }
+    matrix->next_row = i;
+    return STATUS_OK;
+}
+
+void KERNEL(seed_from_matrix)(Simplex *simplex) {
+    const ArcMatrix *matrix = simplex->arcs;
+    Tree *tree = &simplex->tree;
+    double *price = tree->price; /* free until the first repricing; a filled column's is infinite */
+    for (int64_t j = 0; j < matrix->stride; j += LANES) vec_store(price + j, vec_all(0));
+    const double *costs = matrix->costs;
+    for (int32_t row = tree->root + 1; row < tree->count; row++, costs += matrix->stride) {
+        while (tree->node[row].parent == tree->root && tree->node[row].flow > 0) {
+            const Vec least = row_least(costs, price, matrix->stride);
+            if (!(least[0] < INFINITY)) break;
+            const int32_t j = locate(costs, price, matrix->stride, least);
+            simplex_seed(simplex, (Arc){row, j, costs[j]});
+            price[j] = tree->node[j].parent == tree->root ? 0 : INFINITY;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+/* The two ways to pick entering arcs, each a Pricer's descend. */
+#pragma once
+
+#include "runtime/isa.h"
+#include "simplex/simplex.h"
+
+/* All arcs, as a matrix of the rows and columns in node order, padded with infinity. */
+typedef struct {
+    double *costs;
+    int64_t stride;
+    int32_t next_row;
+} ArcMatrix;
+
+DECLARE_KERNEL(Status, descend_matrix, Simplex *simplex, int64_t *pivots_left);
+
+/* Seeds each row in turn with its cheapest open columns, while it can. */
+DECLARE_KERNEL(void, seed_from_matrix, Simplex *simplex);
+
+/* Some arcs, in no particular order. */
+typedef struct {
+    Arc *arcs;
+    int64_t count, next;
+} ArcList;
+
+CHECKED Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left);

@@ -1,0 +1,161 @@
+#include "simplex/simplex.h"
+
+#include <float.h>
+
+#include "simplex/rounding.h"
+
+/* Reduced costs above -ACCURACY * (mean cost) leave the value within ACCURACY of the optimum: 9e-13. A
+ * tighter bound would only chase the rounding in costs that tie on paper. */
+static const double ACCURACY = 0x1p-40;
+/* Prices drift by less than this share of the largest between two repricings. */
+static const double PRICE_DRIFT = 0x1p-44;
+/* Prices up to this many times the mean cost round by less than twice ACCURACY. */
+static const double HARMLESS_PRICE = 0x1p10;
+
+double simplex_mean_cost(const Simplex *simplex) {
+    const Tree *tree = &simplex->tree;
+    double sum = 0;
+    for (int32_t k = 0; k < tree->count; k++)
+        sum += (tree->node[k].parent != tree->root) * tree->node[k].flow * fabs(tree->node[k].cost);
+    return sum / simplex->total;
+}
+
+static double mean_price(const Simplex *simplex) {
+    double sum = 0;
+    for (int32_t k = 0; k < simplex->tree.count; k++)
+        sum += simplex->weight[k] * fabs(simplex->tree.price[k]);
+    return sum / (2 * simplex->total);
+}
+
+static void reprice(Simplex *simplex) {
+    Tree *tree = &simplex->tree;
+    tree_check(tree, simplex->weight);
+    const double largest = tree_reprice(tree);
+    simplex->tolerance = tree->careful ? ACCURACY * simplex_mean_cost(simplex) : PRICE_DRIFT * largest;
+}
+
+/* Pivots until no arc at hand is violated. */
+static Status descend(Simplex *simplex) {
+    for (;;) {
+        reprice(simplex);
+        int64_t pivots_left = 8 * (int64_t)simplex->tree.count;
+        TRY(simplex->pricer->descend(simplex, &pivots_left));
+        if (pivots_left > 0) return STATUS_OK;
+    }
+}
+
+static Status replenish(Simplex *simplex, bool *found) {
+    *found = false;
+    return simplex->pricer->replenish ? simplex->pricer->replenish(simplex, found) : STATUS_OK;
+}
+
+static double unplaced_weight(const Simplex *simplex) {
+    const Tree *tree = &simplex->tree;
+    double unplaced = 0;
+    for (int32_t top = first_component(tree); top != tree->root; top = next_component(tree, top))
+        if (carries_real_flow(simplex, top)) unplaced += tree->node[top].flow;
+    return unplaced;
+}
+
+/* Brings the artificial arcs in the tree up to the penalty. Returns whether any was behind. */
+static bool charge_penalty(Simplex *simplex, bool spare_settled) {
+    Tree *tree = &simplex->tree;
+    bool behind = false;
+    for (int32_t top = first_component(tree); top != tree->root; top = next_component(tree, top)) {
+        if (spare_settled && !carries_real_flow(simplex, top)) continue;
+        const double cost = (2 * is_row(tree, top) - 1) * simplex->estimate[top] +
+                            simplex->penalty * (simplex->leeway ? simplex->leeway[top] : 1);
+        behind |= tree->node[top].cost < cost;
+        tree->node[top].cost = cost;
+    }
+    return behind;
+}
+
+/* With a penalty above this, any path of real arcs is cheaper than two artificial ones. */
+static double sufficient_penalty(const Simplex *simplex) {
+    double estimate = 0;
+    for (int32_t k = 0; k < simplex->tree.count; k++)
+        estimate = greater(fabs(simplex->estimate[k]), estimate);
+    return greater(simplex->tree.count * simplex->cost_bound + estimate, DBL_MIN);
+}
+
+/* Raises the penalty until the plan is feasible. */
+static Status place_all_weight(Simplex *simplex) {
+    double growth = 2, unplaced_before = INFINITY, sufficient = 0;
+    /* A larger penalty lets prices stray further, so the arcs at hand are renewed as it grows. */
+    double replenish_at = 8 * simplex->penalty;
+    for (;;) {
+        TRY(descend(simplex));
+        double unplaced = unplaced_weight(simplex);
+        while (unplaced == 0 && shelter_light_nodes(simplex)) unplaced = unplaced_weight(simplex);
+        if (unplaced == 0) return STATUS_OK;
+        if (simplex->rough && unplaced < 0 * simplex->total) return STATUS_OK;
+
+        if (sufficient == 0) sufficient = sufficient_penalty(simplex);
+        const bool hopeless = !(simplex->penalty <= 0x1p10 * sufficient);
+        bool found = false;
+        if (hopeless || simplex->penalty >= replenish_at) {
+            TRY(replenish(simplex, &found));
+            replenish_at = 4 * simplex->penalty;
+        }
+        if (hopeless && found) continue;
+        if (hopeless) return nearly_feasible(simplex) ? STATUS_OK : STATUS_INFEASIBLE;
+
+        /* A weight too light to register elsewhere has no deficit to draw it, and finds a place only by
+         * moving against components that stand still. */
+        const bool only_dust = unplaced < 0x1p-36 * simplex->total;
+        if (only_dust && charge_penalty(simplex, true)) continue;
+        const bool stalled = unplaced > 0.9 * unplaced_before;
+        growth = !stalled ? 2 : found ? growth : lesser(growth * growth, 0x1p64);
+        unplaced_before = unplaced;
+        simplex->penalty = lesser(growth * simplex->penalty, 4 * greater(sufficient, simplex->penalty));
+        charge_penalty(simplex, only_dust);
+    }
+}
+
+/* From a feasible plan to one that no pair improves, as judged by prices free of drift. */
+static Status reach_optimum(Simplex *simplex) {
+    for (bool found = true; found;) {
+        simplex->tree.careful = true;
+        TRY(descend(simplex));
+        TRY(replenish(simplex, &found));
+        simplex->tree.careful = false;
+        if (found) TRY(descend(simplex));
+    }
+    return STATUS_OK;
+}
+
+void simplex_estimate_from_seeds(Simplex *simplex) {
+    Tree *tree = &simplex->tree;
+    tree_thread(tree);
+    simplex->penalty = 0;
+    charge_penalty(simplex, false);
+    tree_reprice(tree);
+    memcpy(simplex->estimate, tree->price, (size_t)tree->count * sizeof *tree->price);
+}
+
+Status simplex_run(Simplex *simplex) {
+    tree_thread(&simplex->tree);
+    charge_penalty(simplex, false);
+    TRY(place_all_weight(simplex));
+    if (simplex->rough) {
+        for (int k = 0; k < 1; k++) {
+            bool found;
+            TRY(replenish(simplex, &found));
+            if (!found) break;
+            TRY(descend(simplex));
+        }
+        return STATUS_OK;
+    }
+    TRY(reach_optimum(simplex));
+    /* Prices far above the costs in use have lost the digits that tell plans apart. They come from arcs that
+     * carry nothing, so cut those and go on, for as long as that helps. */
+    for (double before = INFINITY, size;; before = size) {
+        size = mean_price(simplex);
+        if (size <= HARMLESS_PRICE * simplex_mean_cost(simplex) || !(size < before / 2)) return STATUS_OK;
+        TRY(cut_idle_arcs(simplex));
+        TRY(descend(simplex));
+        TRY(centre_prices(simplex));
+        TRY(reach_optimum(simplex));
+    }
+}

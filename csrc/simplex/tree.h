@@ -1,0 +1,65 @@
+/* The basis of the network simplex: a spanning tree over columns, rows and one artificial root.
+ *
+ * Nodes are numbered columns first, then the root, then rows. Arcs run from a row to a column, from a row to
+ * the root, or from the root to a column, and have no capacity. So the arc above a row always points up and
+ * the arc above a column points down, and its flow and cost can live on the node.
+ *
+ * An arc's reduced cost is cost - price[tail] + price[head]: a row's price is its dual u, a column's is -v.
+ *
+ * Invariant: the tree is strongly feasible, that is, the arc above a column carries flow. With the tie-break
+ * of the ratio test this rules out cycling (Cunningham, 1976).
+ *
+ * Flows are plain doubles. No flow exceeds the weight of either of its ends, so a rounding error changes each
+ * node's marginal only in that node's own last digit, however unequal the weights are. */
+#pragma once
+
+#include "runtime/numeric.h"
+#include "runtime/worker.h"
+
+typedef struct {
+    int32_t tail, head;
+    double cost;
+} Arc;
+
+typedef struct {
+    int32_t parent;
+    int32_t size;     /* of the subtree */
+    uint32_t seen[2]; /* when the walk from an entering arc's tail, or head, last passed */
+    double flow, cost;
+} Node;
+
+typedef struct {
+    int32_t root, count; /* count includes the root */
+    Node *node;
+    int32_t *next, *previous; /* the nodes in preorder, as a ring */
+    int32_t *last;            /* of the subtree, in that order */
+    double *price;
+    Sum *exact_price; /* as of the last tree_reprice; exact_price[root] is the origin and may be moved */
+    bool careful;     /* pivots keep exact_price current, and price errs on the feasible side of it */
+    int32_t *cycle;
+    uint32_t clock;
+} Tree;
+
+static inline bool is_row(const Tree *tree, int32_t node) { return node > tree->root; }
+
+static inline double reduced_cost(const Tree *tree, Arc arc) {
+    return arc.cost + tree->price[arc.head] - tree->price[arc.tail];
+}
+
+/* The root's children: for (k = first_component(tree); k != tree->root; k = next_component(tree, k)). */
+static inline int32_t first_component(const Tree *tree) { return tree->next[tree->root]; }
+static inline int32_t next_component(const Tree *tree, int32_t top) { return tree->next[tree->last[top]]; }
+
+/* Every node starts as a child of the root with its whole weight as flow. Callers may then change parent,
+ * flow and cost of the nodes at will, and finish with tree_thread and tree_reprice. */
+CHECKED Status tree_open(Tree *tree, Worker *worker, int32_t rows, int32_t cols, const double *weight);
+void tree_thread(Tree *tree);
+
+/* Recomputes all prices from the tree's arcs, without drift. Returns the largest in size. */
+double tree_reprice(Tree *tree);
+
+/* Brings an arc into the basis. Returns the number of nodes that it touched. */
+int32_t tree_pivot(Tree *tree, Arc entering);
+
+/* Aborts a checking build if the tree is malformed or its flows miss the weights. */
+void tree_check(const Tree *tree, const double *weight);

@@ -1,0 +1,70 @@
+#include "cost/farthest.h"
+
+#include "cost/metric.h"
+#include "cost/source.h"
+
+typedef struct {
+    int32_t ends[2];
+    double distance;
+} Pair;
+
+static void try_pair(const Cost *norm, int32_t row, int32_t col, Pair *farthest) {
+    const double distance = point_distance(norm, point_at(norm, ROWS, row), point_at(norm, COLS, col));
+    if (distance > farthest->distance) *farthest = (Pair){{row, col}, distance};
+}
+
+/* Two points can beat a known pair only if their distances to a third add up to more than its. */
+static Status keep_outliers(const Cost *norm, Worker *worker, Pair known, Sites sites[2]) {
+    double *middle = ARENA_ARRAY(&worker->arena, double, norm->dimensions), *radius[2], reach[2] = {0, 0};
+    for (Side side = ROWS; side <= COLS; side++) {
+        radius[side] = ARENA_ARRAY(&worker->arena, double, norm->count[side]);
+        sites[side] = (Sites){.index = ARENA_ARRAY(&worker->arena, int32_t, norm->count[side])};
+    }
+    TRY(worker_memory(worker));
+    for (int32_t k = 0; k < norm->dimensions; k++)
+        middle[k] =
+            point_at(norm, ROWS, known.ends[ROWS])[k] / 2 + point_at(norm, COLS, known.ends[COLS])[k] / 2;
+    for (Side side = ROWS; side <= COLS; side++)
+        for (int32_t k = 0; k < norm->count[side]; k++)
+            reach[side] =
+                greater(radius[side][k] = point_distance(norm, middle, point_at(norm, side, k)), reach[side]);
+    for (Side side = ROWS; side <= COLS; side++)
+        for (int32_t k = 0; k < norm->count[side]; k++)
+            if (radius[side][k] + reach[!side] > known.distance * (1 + 0x1p-46))
+                sites[side].index[sites[side].count++] = k;
+    return STATUS_OK;
+}
+
+static Status farthest_points(const Cost *cost, Worker *worker, Pair *farthest) {
+    Cost norm = *cost;
+    if (norm.metric == METRIC_COSINE) norm.metric = METRIC_EUCLIDEAN;
+    *farthest = (Pair){{0, 0}, -1};
+    for (int sweep = 0; sweep < 2; sweep++) {
+        for (int32_t j = 0, i = farthest->ends[ROWS]; j < norm.count[COLS]; j++)
+            try_pair(&norm, i, j, farthest);
+        for (int32_t i = 0, j = farthest->ends[COLS]; i < norm.count[ROWS]; i++)
+            try_pair(&norm, i, j, farthest);
+        TRY(worker_poll(worker));
+    }
+    Sites sites[2];
+    TRY(keep_outliers(&norm, worker, *farthest, sites));
+    for (int32_t i = 0; i < sites[ROWS].count; i++) {
+        for (int32_t j = 0; j < sites[COLS].count; j++)
+            try_pair(&norm, sites[ROWS].index[i], sites[COLS].index[j], farthest);
+        TRY(worker_spend(worker, (int64_t)sites[COLS].count * (10 + norm.dimensions)));
+    }
+    return STATUS_OK;
+}
+
+Status largest_cost(const Cost *cost, Worker *worker, double *largest) {
+    if (cost->kind != COST_POINTS || cost->count[ROWS] == 0 || cost->count[COLS] == 0) {
+        *largest = cost->high / cost->scale;
+        return STATUS_OK;
+    }
+    const ArenaMark mark = arena_mark(&worker->arena);
+    Pair farthest;
+    TRY(farthest_points(cost, worker, &farthest));
+    *largest = point_cost(cost, farthest.ends[ROWS], farthest.ends[COLS]);
+    arena_release(&worker->arena, mark);
+    return STATUS_OK;
+}

@@ -1,0 +1,88 @@
+#include "cost/metric.h"
+
+#include <float.h>
+
+#include "cost/panels.h"
+
+static const double HUGE_COORDINATE = 0x1p960, HUGE_FACTOR = 0x1p-40;
+
+double distance_factor(const Cost *cost) { return cost->scale == 0 ? HUGE_FACTOR : 1; }
+
+static Status bounding_box(const Cost *cost, Worker *worker, double *low, double *high) {
+    const int32_t dimensions = cost->dimensions;
+    for (int32_t k = 0; k < dimensions; k++) low[k] = INFINITY, high[k] = -INFINITY;
+    const bool one_set = cost->points[ROWS] == cost->points[COLS] && cost->count[ROWS] == cost->count[COLS];
+    for (Side side = one_set; side <= COLS; side++) {
+        enum { STEP = 1024 };
+        for (int32_t first = 0; first < cost->count[side]; first += STEP) {
+            const int32_t count = (int32_t)min_int(STEP, cost->count[side] - first);
+            if (!DISPATCH(widen_box)(point_at(cost, side, first), count, dimensions, low, high))
+                return STATUS_BAD_VALUE;
+            TRY(worker_spend(worker, (int64_t)count * dimensions));
+        }
+    }
+    return STATUS_OK;
+}
+
+Status prepare_points(Cost *cost, Worker *worker) {
+    const ArenaMark mark = arena_mark(&worker->arena);
+    double *low = ARENA_ARRAY(&worker->arena, double, cost->dimensions);
+    double *high = ARENA_ARRAY(&worker->arena, double, cost->dimensions);
+    TRY(worker_memory(worker));
+    TRY(bounding_box(cost, worker, low, high));
+    double largest = 0;
+    for (int32_t k = 0; k < cost->dimensions; k++) largest = greater(greater(-low[k], high[k]), largest);
+
+    cost->scale = largest > HUGE_COORDINATE ? 0 : 1;
+    double diameter = cost->count[ROWS] || cost->count[COLS] ? point_distance(cost, low, high) : 0;
+    if (cost->metric == METRIC_COSINE) diameter = sqrt(2 * diameter);
+    if (diameter == 0) diameter = greater(largest * distance_factor(cost), 1);
+    if (cost->scale != 0) cost->scale = 0.5 / power_of_two_below(diameter);
+    const bool kernels_fit = cost->scale != 0 && largest * cost->scale <= HUGE_COORDINATE &&
+                             (cost->metric != METRIC_COSINE || diameter > 0x1p-400);
+    cost->unit = kernels_fit ? 0 : diameter;
+    cost->low = 0;
+    cost->high = kernels_fit ? 1 : COST_CAP;
+    cost->forbids = false;
+    arena_release(&worker->arena, mark);
+    return STATUS_OK;
+}
+
+static double fold_differences(const Cost *cost, const double *x, const double *y, double before,
+                               double after, Metric metric) {
+    double folded = 0;
+    for (int32_t k = 0; k < cost->dimensions; k++) {
+        const double gap = fabs(x[k] * before - y[k] * before) * after;
+        folded = metric == METRIC_CHEBYSHEV ? greater(gap, folded)
+                                            : folded + (metric == METRIC_CITYBLOCK ? gap : gap * gap);
+    }
+    return folded;
+}
+
+static bool squares_are_safe(double sum) { return sum > 0x1p-900 && sum < 0x1p900; }
+
+double point_distance(const Cost *cost, const double *x, const double *y) {
+    const double factor = distance_factor(cost);
+    const double folded = DISPATCH(fold_pair)(x, y, cost->dimensions, factor, cost->metric);
+    if (cost->metric != METRIC_EUCLIDEAN) return cost->metric == METRIC_COSINE ? folded / 2 : folded;
+    if (squares_are_safe(folded)) return sqrt(folded);
+    const double size = power_of_two_below(fold_differences(cost, x, y, factor, 1, METRIC_CHEBYSHEV));
+    return size * sqrt(fold_differences(cost, x, y, factor, 1 / size, METRIC_EUCLIDEAN));
+}
+
+double point_cost(const Cost *cost, int32_t row, int32_t col) {
+    const double *x = point_at(cost, ROWS, row), *y = point_at(cost, COLS, col);
+    if (cost->metric == METRIC_EUCLIDEAN &&
+        cost->p == 2) /* no root to square again, so integers stay exact */
+        return DISPATCH(fold_pair)(x, y, cost->dimensions, 1, cost->metric);
+    return raise_to(point_distance(cost, x, y) / distance_factor(cost), cost->p);
+}
+
+double capped_cost(const Cost *cost, const double *x, const double *y) {
+    return lesser(raise_to(point_distance(cost, x, y) / cost->unit, cost->p), COST_CAP);
+}
+
+double solver_length(const Cost *cost) {
+    if (cost->unit != 0) return cost->unit;
+    return cost->metric == METRIC_COSINE ? 0.5 / cost->scale / cost->scale : 1 / cost->scale;
+}

@@ -1,0 +1,137 @@
+#include "transport/masses.h"
+
+static const double CLOSE_TOTALS = 1e-5;
+/* A few float32 roundings. */
+static const double MASS_ROUNDING = 5e-7;
+
+typedef struct {
+    double least, largest; /* of the positive weights */
+} Range;
+
+static bool is_uniform(const Range range[2]) {
+    return range[ROWS].least == range[ROWS].largest && range[COLS].least == range[COLS].largest;
+}
+
+/* Works on a copy, which no other thread can change. */
+static Status collect_sites(const Weights *weights, Worker *worker, Sites *sites, Range *range) {
+    const int32_t count = weights->count;
+    double *weight = ARENA_ARRAY(&worker->arena, double, count);
+    int32_t *index = ARENA_ARRAY(&worker->arena, int32_t, count);
+    TRY(worker_memory(worker));
+    int32_t kept = 0;
+    bool valid = true;
+    const double uniform = weights->ones ? 1 : 1.0 / count;
+    *range = (Range){INFINITY, 0};
+    for (int32_t k = 0; k < count; k++) {
+        const double value = weights->values ? weights->values[k] : uniform;
+        valid &= (value >= 0) & (value < INFINITY);
+        weight[kept] = value;
+        index[kept] = weights->index ? weights->index[k] : k;
+        kept += value > 0;
+        range->least = lesser(value > 0 ? value : INFINITY, range->least);
+        range->largest = greater(value, range->largest);
+    }
+    *sites = (Sites){.count = kept, .weight = weight, .index = weights->index || kept < count ? index : NULL};
+    return valid ? STATUS_OK : STATUS_BAD_VALUE;
+}
+
+/* A weight that would underflow keeps the least that it can, since the simplex takes none of 0. */
+static Sum rescale(Sites *sites, double ceiling, double factor) {
+    Sum total = {0, 0};
+    for (int32_t k = 0; k < sites->count; k++) {
+        sites->weight[k] = greater(lesser(sites->weight[k], ceiling) * factor, 0x1p-1022);
+        total = sum_add(total, sites->weight[k]);
+    }
+    return total;
+}
+
+static Sum total_of(const Sites *sites, double factor) {
+    Sum total = {0, 0};
+    for (int32_t k = 0; k < sites->count; k++) total = sum_add(total, sites->weight[k] * factor);
+    return total;
+}
+
+static double difference(Sum a, Sum b) { return (a.high - b.high) + (a.low - b.low); }
+
+/* Each side is multiplied by the other's total, not divided by its own. Whole numbers then stay whole, so the
+ * simplex computes with them exactly, and equal inputs stay equal. */
+static Status equalise(const Problem *problem, Sites *sites, const Range *range, Masses *masses) {
+    const bool uniform = is_uniform(range);
+    double size[2], total[2];
+    for (Side side = ROWS; side <= COLS; side++) {
+        size[side] = power_of_two_below(range[side].largest);
+        total[side] = sum_value(rescale(&sites[side], INFINITY, 1 / size[side]));
+    }
+    const Side own = problem->cost->transposed; /* the caller's rows, whose total is kept */
+    const double first = sites[own].weight[0];
+    const double ratio = total[COLS] / total[ROWS] * (size[COLS] / size[ROWS]);
+    if (problem->totals == TOTALS_CLOSE && !(fabs(ratio - 1) <= CLOSE_TOTALS * greater(ratio, 1)))
+        return STATUS_BAD_TOTALS;
+    if (problem->totals == TOTALS_EQUAL && ratio != 1) return STATUS_BAD_TOTALS;
+
+    if (uniform) {
+        const bool square = sites[ROWS].count == sites[COLS].count;
+        for (Side side = ROWS; side <= COLS; side++)
+            for (int32_t k = 0; k < sites[side].count; k++)
+                sites[side].weight[k] = square ? 1 : sites[!side].count;
+    } else if (total[COLS] * (size[COLS] / size[ROWS]) == total[ROWS]) {
+        if (size[COLS] != size[ROWS]) rescale(&sites[COLS], INFINITY, size[COLS] / size[ROWS]);
+    } else {
+        for (Side side = ROWS; side <= COLS; side++) rescale(&sites[side], INFINITY, total[!side] * 0.5);
+    }
+    const bool normalise = problem->totals == TOTALS_NORMALISE;
+    masses->moved = normalise ? 1 : total[own] * size[own];
+    masses->excess = 0;
+    masses->flow_unit = first / sites[own].weight[0] * (normalise ? 1 / total[own] : size[own]);
+    return STATUS_OK;
+}
+
+static Status add_slack(const Problem *problem, Level *level, Masses *masses) {
+    Sites *sites = level->source.sites;
+    const Sum whole[2] = {total_of(&sites[ROWS], 1), total_of(&sites[COLS], 1)};
+    if (!(whole[ROWS].high < INFINITY && whole[COLS].high < INFINITY)) return STATUS_OVERFLOW;
+    const double surplus = difference(whole[ROWS], whole[COLS]);
+    const Side lighter = surplus > 0 ? COLS : ROWS;
+    const double most = sum_value(whole[lighter]);
+    const bool partial = problem->totals == TOTALS_PARTIAL && problem->mass < most;
+    if (problem->totals == TOTALS_PARTIAL && problem->mass > most * (1 + MASS_ROUNDING))
+        return STATUS_BAD_TOTALS;
+    *masses = (Masses){.moved = partial ? problem->mass : most, .excess = fabs(surplus)};
+    if (masses->moved == 0) return STATUS_OK;
+
+    /* No site can move more than the whole mass. Without this ceiling a huge one would drown it in the slack.
+     */
+    masses->flow_unit = power_of_two_below(masses->moved);
+    Sum total[2];
+    for (Side side = ROWS; side <= COLS; side++)
+        total[side] = rescale(&sites[side], 2 * masses->moved, 1 / masses->flow_unit);
+    const Sum moved = partial ? (Sum){masses->moved / masses->flow_unit, 0} : total[lighter];
+    for (Side side = ROWS; side <= COLS; side++)
+        level->slack.weight[!side] = greater(difference(total[side], moved), 0);
+    return STATUS_OK;
+}
+
+Status balance_masses(const Problem *problem, Worker *worker, Level *level, Masses *masses) {
+    Sites *sites = level->source.sites;
+    Range range[2];
+    for (Side side = ROWS; side <= COLS; side++)
+        TRY(collect_sites(&problem->weights[side], worker, &sites[side], &range[side]));
+    /* With a penalty, one side may be empty: then all of the other is extra mass. */
+    const int empty = (sites[ROWS].count == 0) + (sites[COLS].count == 0);
+    if (empty > (problem->totals == TOTALS_PENALISED && !problem->per_unit)) return STATUS_BAD_VALUE;
+    level->slack = (Slack){.link_cost = INFINITY};
+    const bool square = sites[ROWS].count == sites[COLS].count,
+               unit_weights = range[ROWS].least == 1 && range[COLS].least == 1;
+    const bool moves_smaller = problem->totals == TOTALS_SMALLER || problem->totals == TOTALS_PENALISED;
+    level->matching =
+        is_uniform(range) && (problem->totals <= TOTALS_EQUAL ? square : moves_smaller && unit_weights);
+    if (problem->totals == TOTALS_OPTIONAL) {
+        level->slack = (Slack){{total_of(&sites[COLS], 1).high, total_of(&sites[ROWS], 1).high},
+                               cost_to_solver(level->source.cost, problem->penalty / 2),
+                               0};
+        *masses = (Masses){.moved = 1, .flow_unit = 1};
+        return fabs(level->slack.cost) <= LARGEST_SAFE_COST ? STATUS_OK : STATUS_OVERFLOW;
+    }
+    return problem->totals <= TOTALS_EQUAL ? equalise(problem, sites, range, masses)
+                                           : add_slack(problem, level, masses);
+}

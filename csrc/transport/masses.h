@@ -1,0 +1,14 @@
+/* From the caller's weights to those of a balanced level. */
+#pragma once
+
+#include "transport/level.h"
+#include "transport/transport.h"
+
+typedef struct {
+    double moved;     /* in the caller's units */
+    double excess;    /* how far the caller's totals differ */
+    double flow_unit; /* from the level's flows to the caller's */
+} Masses;
+
+/* Checks the weights, and fills in the level's sites, which leave out empty bins, and its slack. */
+CHECKED Status balance_masses(const Problem *problem, Worker *worker, Level *level, Masses *masses);

@@ -10,16 +10,38 @@ except ModuleNotFoundError as error:
         "`pip install -e .`, or start Python in another directory to use an installed fastemd."
     ) from None
 
+from fastemd import batch, nearest, pairwise
+from fastemd._certify import Certificate, certify
 from fastemd._config import __version__, show_config
+from fastemd._costs import GridCost, PointCost
 from fastemd._errors import InfeasibleError
 from fastemd._line import cdf_distance, wasserstein_1d
+from fastemd._potential import kantorovich_potential
+from fastemd._results import Matching, Transport
 from fastemd._sliced import sliced_wasserstein
+from fastemd._transport import assignment, emd, solve
+from fastemd._wasserstein import wasserstein, wasserstein_grid
 
 __all__ = [
+    "Certificate",
+    "GridCost",
     "InfeasibleError",
+    "Matching",
+    "PointCost",
+    "Transport",
     "__version__",
+    "assignment",
+    "batch",
     "cdf_distance",
+    "certify",
+    "emd",
+    "kantorovich_potential",
+    "nearest",
+    "pairwise",
     "show_config",
     "sliced_wasserstein",
+    "solve",
+    "wasserstein",
     "wasserstein_1d",
+    "wasserstein_grid",
 ]

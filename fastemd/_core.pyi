@@ -1,6 +1,12 @@
 from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
 
 from fastemd._arrays import FloatArray, IndexArray
+from fastemd._items import Items
+from fastemd._progress import Report
+from fastemd._rules import Rule
 from fastemd._samples import Layout
 
 def supports_isa(isa: int) -> bool: ...
@@ -36,3 +42,37 @@ def line_matrix(
 def line_plans(
     xs: Layout, ys: Layout, p: float, duals: bool, workers: object
 ) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray, FloatArray]: ...
+def transport(
+    a: object,
+    b: object,
+    cost: object,
+    rule: Rule,
+    output: int,
+    maximize: bool,
+    warm: tuple[FloatArray, FloatArray, NDArray[Any]] | None,
+    workers: object,
+    report: Report,
+) -> Any: ...
+
+class PreparedCost:
+    def __init__(self, cost: object, negate: bool, workers: object) -> None: ...
+    def pairs(self, rows: IndexArray, cols: IndexArray) -> FloatArray: ...
+    def conjugate(self, column_duals: FloatArray, slack: float) -> FloatArray: ...
+    def largest(self) -> float: ...
+
+class Problems:
+    def __init__(
+        self, first: Items, second: Items, costs: object, rule: Rule, output: int, maximize: bool
+    ) -> None: ...
+    @property
+    def failed(self) -> tuple[int, int]: ...
+    def pairs(self, workers: object, report: Report) -> Any: ...
+    def matrix(self, symmetric: bool, values: FloatArray, workers: object, report: Report) -> None: ...
+    def nearest(
+        self,
+        centres: list[tuple[FloatArray, FloatArray]] | None,
+        distances: FloatArray,
+        indices: IndexArray,
+        workers: object,
+        report: Report,
+    ) -> None: ...

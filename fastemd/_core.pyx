@@ -8,3 +8,6 @@ cnp.import_array()
 
 include "_glue/runtime.pxi"
 include "_glue/line.pxi"
+include "_glue/cost.pxi"
+include "_glue/transport.pxi"
+include "_glue/batch.pxi"

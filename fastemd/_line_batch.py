@@ -17,6 +17,7 @@ from fastemd._samples import Layout, Rows, Samples, keep_mask, read_samples
 
 Report: TypeAlias = Callable[[int, int, float], object] | None
 Names: TypeAlias = tuple[str, str, str, str]
+_NEAREST_BLOCK = 1 << 22  # distances held at once
 _NAMES = ("xs", "ys", "x_weights", "y_weights")
 
 
@@ -126,6 +127,40 @@ def line_matrix(
         row, col = divmod(error.item, len(b))  # type: ignore[attr-defined]
         pair = f"{a.name}[{row}] and {b.name}[{col}]"
         raise OverflowError(f"the distance between {pair} is beyond the range of float64") from None
+
+
+def line_nearest(
+    queries: object,
+    corpus: object,
+    query_weights: object,
+    corpus_weights: object,
+    found: tuple[FloatArray, IndexArray],
+    p: float,
+    workers: int | None,
+    report: Report,
+) -> None:
+    """Fills in distances and indices. A pair costs little more than a bound, so all are solved."""
+    a = _Collection(queries, query_weights, "queries", "query_weights")
+    b = _Collection(corpus, corpus_weights, "corpus", "corpus_weights")
+    block = max(_NEAREST_BLOCK // len(b), 16)
+    for first in range(0, len(a), block):
+        part = slice(first, first + block)
+        counts, values, weights = a.layout
+        some = Layout(counts[part], _some_rows(values, part), weights and _some_rows(weights, part))
+        try:
+            distances = _core.line_matrix(some, b.layout, check_order(p), workers, None)
+        except Rejected as rejected:
+            beyond = rejected.item - len(some.counts)
+            (a.item(first + rejected.item) if beyond < 0 else b.item(beyond)).check()
+            raise
+        found[1][part] = np.argsort(distances, axis=1, kind="stable")[:, : found[1].shape[1]]
+        found[0][part] = np.take_along_axis(distances, found[1][part], axis=1)
+        if report is not None:
+            report(first + len(distances), 0, 0.0)
+
+
+def _some_rows(rows: Rows, part: slice) -> Rows:
+    return rows._replace(starts=rows.starts[part])
 
 
 class _Collection:

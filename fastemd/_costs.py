@@ -1,0 +1,233 @@
+"""Costs: the objects that stand for a matrix, and the three forms in which the core reads any cost."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastemd._arrays import FloatArray, IndexArray, is_sparse, mask_of, numeric_array, real_array
+from fastemd._clouds import (
+    COSINE,
+    METRICS,
+    check_same_space,
+    finite_order,
+    metric_code,
+    read_points,
+    unit_vectors,
+)
+from fastemd._errors import check_finite, refuse_where
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray, spmatrix
+
+MOST_BINS = 2**25  # a side; keeps node numbers and candidate counts within 32 bits
+
+
+class Geometry(NamedTuple):
+    x: FloatArray
+    y: FloatArray
+    metric: int
+    p: float
+    grid: tuple[int, ...] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.x), len(self.y)
+
+
+class Sparse(NamedTuple):
+    starts: IndexArray
+    indices: NDArray[np.int32]
+    values: NDArray[np.floating[Any]]
+    shape: tuple[int, int]
+
+
+NativeCost: TypeAlias = NDArray[np.floating[Any]] | Geometry | Sparse
+
+
+class _GeometricCost:
+    _geometry: Geometry
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of the matrix that this stands for."""
+        return self._geometry.shape
+
+    @property
+    def p(self) -> float:
+        """The power of the distance."""
+        return self._geometry.p
+
+    @property
+    def metric(self) -> str:
+        """The name of the distance."""
+        return METRICS[self._geometry.metric]
+
+    def __repr__(self) -> str:
+        shape = self._geometry.grid or self.shape
+        return f"{type(self).__name__}(shape={shape}, p={self.p:g}, metric={self.metric!r})"
+
+
+class PointCost(_GeometricCost):
+    """The cost `metric(x[i], y[j]) ** p`, without its matrix.
+
+    Float64 points are not copied, so do not change them while this is in use.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Points of shapes (n, d) and (m, d); shape (n,) means d = 1.
+    p : float
+        Finite, and at least 1.
+    metric : {"euclidean", "cityblock", "chebyshev", "cosine"}
+        The last is 1 - cos(angle), computed as half the squared distance between the unit vectors.
+
+    Examples
+    --------
+    >>> import fastemd
+    >>> fastemd.emd([1, 1], [2], PointCost([[0, 0], [6, 0]], [[3, 4]], p=2))
+    50.0
+    """
+
+    def __init__(self, x: ArrayLike, y: ArrayLike, *, p: float = 1, metric: str = "euclidean") -> None:
+        first = read_points(x, "x")
+        self._geometry = geometry(first, first if y is x else read_points(y, "y"), p, metric)
+
+
+class GridCost(_GeometricCost):
+    """The cost `metric(cell_i, cell_j) ** p` between the cells of a regular grid, without its matrix.
+
+    Cells are numbered in C order. Weights may be flat or have the grid's shape.
+
+    Parameters
+    ----------
+    shape : int or sequence of int
+        One to three axes.
+    p : float
+        Finite, and at least 1.
+    metric : {"euclidean", "cityblock", "chebyshev"}
+    spacing : float or sequence of float
+        The distance between neighbouring cells: one number, or one per axis.
+
+    Examples
+    --------
+    >>> import fastemd
+    >>> fastemd.emd([[2, 0], [0, 0]], [[0, 0], [0, 2]], GridCost((2, 2), spacing=(3, 4)))
+    10.0
+    """
+
+    def __init__(
+        self, shape: int | Sequence[int], *, p: float = 1, metric: str = "euclidean", spacing: ArrayLike = 1.0
+    ) -> None:
+        try:
+            grid = tuple(map(operator.index, np.atleast_1d(shape)))
+        except TypeError:
+            raise TypeError(f"shape is {shape!r}; expected integers") from None
+        if not 1 <= len(grid) <= 3 or min(grid) < 1:
+            raise ValueError(f"the grid has shape {grid}; expected 1 to 3 axes, none of them empty")
+        check_size((math.prod(grid),), "the grid")
+        cells = np.indices(grid, float).reshape(len(grid), -1).T * read_spacing(spacing, grid)
+        cells = np.ascontiguousarray(cells)
+        self._geometry = Geometry(cells, cells, metric_code(metric, "a grid"), finite_order(p), grid)
+
+
+CostLike: TypeAlias = "ArrayLike | sparray | spmatrix | PointCost | GridCost"
+
+
+def geometry(x: FloatArray, y: FloatArray, p: object, metric: object) -> Geometry:
+    check_same_space(x, y, "x", "y")
+    code = metric_code(metric)
+    if code == COSINE:
+        x, y = (directions := unit_vectors(x, "x")), directions if y is x else unit_vectors(y, "y")
+    return Geometry(x, y, code, finite_order(p))
+
+
+def read_spacing(spacing: object, grid: tuple[int, ...]) -> FloatArray:
+    steps = real_array(spacing, "spacing")
+    with np.errstate(over="ignore"):
+        fits = steps.shape in ((), (len(grid),)) and (steps > 0).all() and np.isfinite(steps * grid).all()
+    if not fits:
+        raise ValueError(
+            f"spacing is {spacing!r}; expected a finite, positive number, or {len(grid)} of them"
+        )
+    return np.broadcast_to(steps, len(grid))
+
+
+def check_size(shape: tuple[int, ...], name: str) -> None:
+    if max(shape) > MOST_BINS:
+        raise ValueError(f"{name} has {max(shape):,} bins on a side; expected at most {MOST_BINS:,}")
+
+
+def read_cost(value: object, name: str = "cost", maximize: bool = False) -> NativeCost:
+    """Contiguous float32 and float64 matrices are not copied. The values are not checked."""
+    if isinstance(value, _GeometricCost):
+        value = value._geometry
+    if isinstance(value, Geometry | Sparse):
+        check_size(value.shape, name)
+        if maximize and isinstance(value, Geometry):
+            raise ValueError(f"{name} is made of points, which maximize does not take; expected a matrix")
+        return value
+    matrix: Any = value if is_sparse(value) else numeric_array(value, name)
+    if matrix.ndim != 2:
+        raise ValueError(f"{name} has shape {matrix.shape}; expected a matrix")
+    check_size(matrix.shape, name)
+    return (
+        read_sparse(matrix, name) if is_sparse(matrix) else float_matrices(matrix, mask_of(value), maximize)
+    )
+
+
+def float_matrices(matrix: NDArray[Any], mask: NDArray[np.bool_] | None, maximize: bool) -> NDArray[Any]:
+    dtype = np.float32 if matrix.dtype.kind == "f" and matrix.itemsize <= 4 else np.float64
+    if mask is not None:
+        matrix = np.where(mask, -np.inf if maximize else np.inf, matrix.astype(dtype, copy=False))
+    return np.require(matrix, dtype, ["A", "F" if matrix.ndim == 2 and matrix.flags.f_contiguous else "C"])
+
+
+def read_sparse(matrix: Any, name: str) -> Sparse:
+    """Compressed rows with sorted, distinct indices of our own, so that no other thread can spoil them."""
+    from scipy.sparse import csr_array
+
+    if matrix.format != "csr" or not matrix.has_canonical_format:
+        entries = matrix.tocoo()
+        # Duplicates are summed as floats, since small integers would wrap.
+        matrix = csr_array((real_array(entries.data, name), (entries.row, entries.col)), shape=matrix.shape)
+    starts, indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+    values = float_matrices(numeric_array(matrix.data, name), None, False)
+    in_order = (
+        starts[0] == 0 and (np.diff(starts) >= 0).all() and starts[-1] <= min(len(indices), len(values))
+    )
+    if not in_order or indices.min(initial=0) < 0 or indices.max(initial=-1) >= matrix.shape[1]:
+        raise ValueError(
+            f"{name} has indices outside its shape {matrix.shape}; expected a valid sparse matrix"
+        )
+    return Sparse(starts, indices[: starts[-1]], values[: starts[-1]], matrix.shape)
+
+
+def check_cost(cost: NativeCost, name: str = "cost", maximize: bool = False) -> None:
+    """Raise for whatever value the core refuses in it."""
+    if isinstance(cost, Geometry):
+        check_finite(cost.x, f"{name}'s x")
+        check_finite(cost.y, f"{name}'s y")
+        return
+    values: Any = cost.values if isinstance(cost, Sparse) else cost
+    forbidden = -np.inf if maximize else np.inf
+    refuse_where(
+        ~(values < np.inf) if maximize else ~(values > -np.inf),
+        values,
+        f"{name}'s stored data" if isinstance(cost, Sparse) else name,
+        f"finite numbers, or {forbidden} to forbid a pair",
+    )
+
+
+def is_symmetric(cost: NativeCost) -> bool:
+    if isinstance(cost, Geometry):
+        return cost.x is cost.y or np.array_equal(cost.x, cost.y)
+    if isinstance(cost, np.ndarray):
+        return np.array_equal(cost, cost.T)
+    rows = np.repeat(np.arange(cost.shape[0]), np.diff(cost.starts))
+    order = np.argsort(cost.indices, kind="stable")
+    mirrored = (cost.indices[order], rows), (rows[order], cost.indices), (cost.values[order], cost.values)
+    return all(np.array_equal(*pair) for pair in mirrored)

@@ -1,0 +1,142 @@
+# Costs in: from the forms of fastemd/_costs.py to the core's Cost.
+
+from libc.string cimport memset
+
+cdef extern from "transport/duals.h" nogil:
+    ctypedef enum CostKind:
+        COST_DENSE, COST_SPARSE, COST_POINTS
+    ctypedef enum Metric:
+        pass
+    ctypedef enum Side:
+        ROWS, COLS
+    ctypedef struct Cost:
+        CostKind kind
+        int32_t count[2]
+        c_bool negate
+        const void *values
+        c_bool single
+        c_bool transposed
+        const int64_t *starts
+        const int32_t *indices
+        const double *points[2]
+        int32_t dimensions
+        Metric metric
+        double p
+    Status cost_prepare(Cost *cost, Worker *worker)
+    double cost_of_pair(const Cost *cost, int32_t row, int32_t col)
+    Status conjugate_duals(const Cost *cost, Worker *worker, Side side, const double *duals, double slack,
+                           double *conjugate)
+
+cdef extern from "cost/farthest.h" nogil:
+    Status largest_cost(const Cost *cost, Worker *worker, double *largest)
+
+from fastemd._costs import MOST_BINS, Geometry, Sparse, read_cost
+
+cdef cnp.npy_intp most_bins = MOST_BINS
+
+
+cdef inline void *data(object array) noexcept:
+    return NULL if array is None else cnp.PyArray_DATA(<cnp.ndarray>array)
+
+
+cdef inline bint is_plain_matrix(object value) noexcept:
+    if not cnp.PyArray_CheckExact(value) or cnp.PyArray_NDIM(<cnp.ndarray>value) != 2:
+        return False
+    cdef cnp.ndarray array = <cnp.ndarray>value
+    return (
+        cnp.PyArray_TYPE(array) in (cnp.NPY_DOUBLE, cnp.NPY_FLOAT)
+        and (cnp.PyArray_ISCARRAY_RO(array) or cnp.PyArray_ISFARRAY_RO(array))
+        and cnp.PyArray_ISNOTSWAPPED(array)
+        and max(array.shape[0], array.shape[1]) <= most_bins
+    )
+
+
+cdef object describe_cost(Cost *cost, object value, str name, bint negate):
+    """Returns the object that owns the memory."""
+    if not is_plain_matrix(value):
+        value = read_cost(value, name, negate)
+    memset(cost, 0, sizeof(Cost))
+    cost.negate = negate
+    cdef cnp.ndarray values
+    if type(value) is Geometry:
+        cost.kind = COST_POINTS
+        cost.points[0], cost.points[1] = <double *>data(value.x), <double *>data(value.y)
+        cost.count[0], cost.count[1] = value.shape
+        cost.dimensions = value.x.shape[1]
+        cost.metric, cost.p = <Metric><int>value.metric, value.p
+        return value
+    if type(value) is Sparse:
+        values = value.values
+        cost.kind = COST_SPARSE
+        cost.starts, cost.indices = <int64_t *>data(value.starts), <int32_t *>data(value.indices)
+        cost.count[0], cost.count[1] = value.shape
+    else:
+        values = value
+        cost.transposed = not cnp.PyArray_IS_C_CONTIGUOUS(values)
+        cost.count[0], cost.count[1] = values.shape[<int>cost.transposed], values.shape[1 - cost.transposed]
+    cost.values = cnp.PyArray_DATA(values)
+    cost.single = cnp.PyArray_TYPE(values) == cnp.NPY_FLOAT
+    return value
+
+
+cdef inline int32_t bins(const Cost *cost, int side) noexcept nogil:
+    """On the caller's side."""
+    return cost.count[side != cost.transposed]
+
+
+cdef class PreparedCost:
+    """A checked cost, for questions that solve nothing."""
+
+    cdef Cost cost
+    cdef object owner
+    cdef object workers
+
+    def __init__(self, value, bint negate, workers):
+        self.owner = describe_cost(&self.cost, value, "cost", negate)
+        self.workers = workers
+        cdef Call call = new_call(workers, None)
+        cdef Worker worker
+        with nogil:
+            worker_open(&worker, &call.host)
+            status = cost_prepare(&self.cost, &worker)
+            worker_close(&worker)
+        call.check(status)
+
+    def pairs(self, rows, cols):
+        cdef cnp.ndarray ends = cnp.PyArray_FROM_OTF([rows, cols], cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY)
+        cdef cnp.npy_intp k, count = ends.shape[1]
+        cdef int64_t *first = <int64_t *>data(ends) + count * self.cost.transposed
+        cdef int64_t *second = <int64_t *>data(ends) + count * (1 - self.cost.transposed)
+        costs = new_vector(count, cnp.NPY_DOUBLE)
+        for k in range(count):
+            if not (0 <= first[k] < self.cost.count[0] and 0 <= second[k] < self.cost.count[1]):
+                raise IndexError(f"pair {k} lies outside the cost")
+            (<double *>data(costs))[k] = cost_of_pair(&self.cost, first[k], second[k])
+        return costs
+
+    def conjugate(self, column_duals, double slack):
+        cdef cnp.ndarray duals = as_doubles(column_duals, "duals")
+        if cnp.PyArray_SIZE(duals) != bins(&self.cost, 1):
+            raise ValueError("expected a dual for each column")
+        conjugate = new_vector(bins(&self.cost, 0), cnp.NPY_DOUBLE)
+        cdef double *given = <double *>data(duals)
+        cdef double *out = <double *>data(conjugate)
+        cdef Call call = new_call(self.workers, None)
+        cdef Worker worker
+        with nogil:
+            worker_open(&worker, &call.host)
+            status = conjugate_duals(&self.cost, &worker, <Side>self.cost.transposed, given, slack, out)
+            worker_close(&worker)
+        call.check(status)
+        return conjugate
+
+    def largest(self):
+        cdef Call call = new_call(self.workers, None)
+        cdef Worker worker
+        cdef double largest = 0
+        with nogil:
+            worker_open(&worker, &call.host)
+            status = largest_cost(&self.cost, &worker, &largest)
+            worker_close(&worker)
+        call.check(status)
+        return largest

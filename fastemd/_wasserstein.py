@@ -1,0 +1,139 @@
+"""Wasserstein distances between point clouds and between histograms on a grid."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastemd._arrays import FloatArray, real_array
+from fastemd._clouds import COSINE, read_cloud
+from fastemd._costs import Geometry, GridCost, geometry, read_cost
+from fastemd._errors import check_finite, check_weights
+from fastemd._line import wasserstein_1d
+from fastemd._rules import DISTANCE, VALUE
+from fastemd._transport import run
+
+# If less than this share of the mass differs, subtracting the histograms would cost too many digits.
+_LEAST_DIFFERENCE = 1e-3
+
+
+def wasserstein(
+    x: ArrayLike,
+    y: ArrayLike,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    *,
+    p: float = 1,
+    metric: str = "euclidean",
+    progress: bool = False,
+    workers: int | None = None,
+) -> float:
+    """W_p between two point clouds: the p-th root of the least mean of `metric(x[i], y[j]) ** p`.
+
+    The result has the unit of the coordinates. The cost matrix is never formed.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Points of shapes (n, d) and (m, d); shape (n,) means d = 1. A point with a masked coordinate is left
+        out.
+    x_weights, y_weights : array_like, optional
+        Non-negative; each side is normalised on its own. Uniform by default.
+    p : float
+        Finite, and at least 1.
+    metric : {"euclidean", "cityblock", "chebyshev", "cosine"}
+        The last is 1 - cos(angle), which is no true metric.
+    progress, workers
+        As in `emd`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> wasserstein([[0, 0], [10, 0]], [[3, 4], [10, 1]])
+    3.0
+    """
+    x, a = read_cloud(x, x_weights, "x", "x_weights")
+    y, b = read_cloud(y, y_weights, "y", "y_weights")
+    cost = geometry(x, y, p, metric)
+    try:
+        return distance(a, b, cost, progress, workers)
+    except ValueError:
+        check_clouds(x, y, a, b)
+        raise
+
+
+def wasserstein_grid(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    p: float = 1,
+    metric: str = "euclidean",
+    spacing: ArrayLike = 1.0,
+    progress: bool = False,
+    workers: int | None = None,
+) -> float:
+    """W_p between two histograms on one regular grid: spectra, images or volumes.
+
+    The result has the unit of `spacing`.
+
+    Parameters
+    ----------
+    a, b : array_like
+        Non-negative, of equal shape with one to three axes. Each is normalised on its own.
+    p, metric, spacing
+        As in `GridCost`.
+    progress, workers
+        As in `emd`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> wasserstein_grid([[1, 0], [0, 0]], [[0, 0], [0, 7]], spacing=(3, 4))
+    5.0
+    """
+    first, second = real_array(a, "a", masked=0.0), real_array(b, "b", masked=0.0)
+    if first.shape != second.shape:
+        raise ValueError(f"a has shape {first.shape} and b has shape {second.shape}; expected equal shapes")
+    cost = GridCost(first.shape, p=p, metric=metric, spacing=spacing)._geometry
+    check_weights(first, "a")
+    check_weights(second, "b")
+    if first.size == max(first.shape):
+        cells = np.arange(first.size, dtype=float)
+        step = float(cost.x[1].max()) if first.size > 1 else 0.0
+        return step * wasserstein_1d(cells, cells, first.ravel(), second.ravel(), p=p, workers=workers)
+    first, second, share = first.ravel(), second.ravel(), 1.0
+    if cost.p == 1:
+        first, second, share = _without_shared_mass(first, second)
+    return share * distance(first, second, cost, progress, workers)
+
+
+def distance(
+    a: FloatArray | None, b: FloatArray | None, cost: Geometry, progress: bool, workers: int | None
+) -> float:
+    if cost.x.shape[1] == 1 and cost.metric != COSINE:
+        return wasserstein_1d(cost.x[:, 0], cost.y[:, 0], a, b, p=cost.p, workers=workers)
+    value: float = run(a, b, read_cost(cost, "a cloud"), DISTANCE, VALUE, None, progress, workers)
+    return value
+
+
+def check_clouds(x: FloatArray, y: FloatArray, a: FloatArray | None, b: FloatArray | None) -> None:
+    for points, weights, name in ((x, a, "x"), (y, b, "y")):
+        check_finite(points, name)
+        check_weights(weights, f"{name}_weights")
+
+
+def _without_shared_mass(a: FloatArray, b: FloatArray) -> tuple[FloatArray, FloatArray, float]:
+    """Under a metric, mass that a cell has in both may stay put. Also returns the share that must move."""
+    with np.errstate(under="ignore"):
+        first, second = (np.ldexp(weights, -math.frexp(weights.max())[1]) for weights in (a, b))
+        # Each times the other's total keeps counts exact.
+        difference = first * second.sum() - second * first.sum()
+    surplus, deficit = np.maximum(difference, 0), np.maximum(-difference, 0)
+    share = float(surplus.sum() / (first.sum() * second.sum()))
+    return (surplus, deficit, share) if share >= _LEAST_DIFFERENCE else (a, b, 1.0)

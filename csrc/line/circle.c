@@ -2,7 +2,8 @@
  * of v, and its cost is convex and piecewise linear in the shift, so bisection on the slope finds it.
  *
  * Positions are exact remainders plus a count of turns, which keeps every digit of a small gap. The circle
- * is cut opposite the bulk of u, so that outliers of tiny weight lie at the ends, where levels are finest. */
+ * is cut opposite the bulk of u, so that outliers of tiny weight lie at the ends, where levels are finest.
+ * At a large p they can matter even beside heavy traffic, so then it is cut again where the plan parts. */
 #include "line/circle.h"
 
 #include "line/bits.h"
@@ -10,14 +11,21 @@
 #include "line/norm.h"
 #include "line/walk.h"
 
+/* Up to this p, mass at the level of rounding cannot outweigh the mass that crosses the first cut. */
+static const double LARGEST_SINGLE_CUT_P = 4;
+
 typedef struct {
+    Records sorted;
+    int64_t first;       /* the cut, as a place in `sorted` that may lie some turns away */
     Quantiles quantiles; /* in order from the cut */
+    int64_t turns;       /* of the first value */
     int64_t wrapped;     /* from this one on, values lie one turn further */
 } Ring;
 
 typedef struct {
     Ring u, v;
     double p, period;
+    bool weighted;
     Walk levels;
     double *shifted; /* room for the levels of v */
 } Circle;
@@ -39,31 +47,45 @@ static Status sort_remainders(Worker *worker, const Sample *sample, double perio
                                   &survey);
 }
 
-static double rough_median(Records sorted, int64_t n) {
-    if (!sorted.cargo) return sorted.keys[n / 2];
+static Status find_rough_median(Worker *worker, Records sorted, int64_t n, double *median) {
     int64_t low = 0, high = n - 1;
-    for (double below = 0, above = 0; low < high;) {
+    for (double below = 0, above = 0; sorted.cargo && low < high;) {
+        TRY(worker_spend(worker, 5));
         if (below + sorted.cargo[low] < above + sorted.cargo[high])
             below += sorted.cargo[low++];
         else
             above += sorted.cargo[high--];
     }
-    return sorted.keys[low];
+    *median = sorted.keys[(low + high) / 2];
+    return STATUS_OK;
 }
 
-static Status cut_ring(Worker *worker, Records sorted, int64_t n, double cut, Ring *ring) {
+static int64_t count_below(const double *sorted, int64_t n, double bound) {
+    int64_t low = 0;
+    for (int64_t high = n; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (sorted[middle] < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static Status cut_ring(Worker *worker, Ring *ring) {
+    const int64_t n = ring->quantiles.count, start = (ring->first % n + n) % n;
     double *values = ARENA_ARRAY(&worker->arena, double, 2 * n + 1);
     TRY(worker_memory(worker));
     double *weights = values + n + 1;
-    int64_t first = 0;
-    while (first < n && sorted.keys[first] < cut) first++;
     for (int64_t i = 0; i < n; i++) {
         TRY(worker_spend(worker, 2));
-        const int64_t from = first + i < n ? first + i : first + i - n;
-        values[i] = sorted.keys[from];
-        weights[i] = sorted.cargo ? sorted.cargo[from] : 1;
+        const int64_t from = start + i < n ? start + i : start + i - n;
+        values[i] = ring->sorted.keys[from];
+        weights[i] = ring->sorted.cargo ? ring->sorted.cargo[from] : 1;
     }
-    *ring = (Ring){{.values = values, .count = n}, n - first};
+    ring->quantiles.values = values;
+    ring->turns = (ring->first - start) / n;
+    ring->wrapped = n - start;
     return DISPATCH(accumulate_levels)(worker, weights, &ring->quantiles);
 }
 
@@ -71,7 +93,8 @@ static Status cut_ring(Worker *worker, Records sorted, int64_t n, double cut, Ri
 static inline double gap_between(const Circle *circle, int64_t i, int64_t j) {
     const int64_t m = circle->v.quantiles.count, copy = (j >= m) + (j >= 2 * m) + (j >= 3 * m);
     j -= copy * m;
-    const int64_t turns = copy - 1 + (j >= circle->v.wrapped) - (i >= circle->u.wrapped);
+    const int64_t turns =
+        copy - 1 + circle->v.turns + (j >= circle->v.wrapped) - circle->u.turns - (i >= circle->u.wrapped);
     const double half = (double)turns * (circle->period / 2);
     return (circle->v.quantiles.values[j] + half) - (circle->u.quantiles.values[i] - half);
 }
@@ -110,6 +133,11 @@ static Status shift_walk(Worker *worker, const Circle *circle, double shift, Wal
     return STATUS_OK;
 }
 
+static bool ends_at_v(const Walk *walk, const Pieces *pieces, int k) {
+    const int64_t next = k + 1 < pieces->count ? pieces->passed[k + 1] : walk->i - pieces->i;
+    return (next == pieces->passed[k]) & (pieces->j + k - pieces->passed[k] < walk->b.count);
+}
+
 /* A larger shift moves mass, at each edge of v, from the value before the edge to the one after it. */
 static Status cost_falls(Worker *worker, const Circle *circle, double shift, bool *falls) {
     Walk walk;
@@ -121,9 +149,8 @@ static Status cost_falls(Worker *worker, const Circle *circle, double shift, boo
         int32_t ending[PIECES]; /* the pieces that end at an edge of v */
         int count = 0;
         for (int k = 0; k < pieces.count; k++) {
-            const int64_t next = k + 1 < pieces.count ? pieces.passed[k + 1] : walk.i - pieces.i;
             ending[count] = k;
-            count += (next == pieces.passed[k]) & (pieces.j + k - pieces.passed[k] < walk.b.count);
+            count += ends_at_v(&walk, &pieces, k);
         }
         for (int e = 0; e < count; e++) {
             const int64_t passed = pieces.passed[ending[e]], j = first + pieces.j + ending[e] - passed;
@@ -139,12 +166,12 @@ static Status cost_falls(Worker *worker, const Circle *circle, double shift, boo
     return STATUS_OK;
 }
 
-/* `rounding` is the error in the shift. The slivers that it leaves could dominate at a large p. */
-static Status cost_at(Worker *worker, const Circle *circle, double shift, double rounding, double *distance) {
+/* With weights the shift is rounded. The slivers that this leaves could dominate at a large p. */
+static Status cost_at(Worker *worker, const Circle *circle, double shift, double *distance) {
     Walk walk;
     int64_t first;
     TRY(shift_walk(worker, circle, shift, &walk, &first));
-    walk.slack = rounding;
+    const double rounding = walk.slack = circle->weighted ? LEVEL_ROUNDING : 0;
     Norm norm = {.p = circle->p, .unit = walk.whole, .widest = walk.whole};
     double gap[PIECES];
     for (Pieces pieces; DISPATCH(walk_on)(&walk, &pieces);) {
@@ -160,6 +187,32 @@ static Status cost_at(Worker *worker, const Circle *circle, double shift, double
     return STATUS_OK;
 }
 
+/* Moves the cuts to where an edge of u meets one of v; of several such places, to that of the largest gap. */
+static Status move_cuts(Worker *worker, Circle *circle, double shift) {
+    Walk walk;
+    int64_t first, u_step = 0, v_step = 0;
+    TRY(shift_walk(worker, circle, shift, &walk, &first));
+    double largest = -1;
+    bool from_v = false;
+    for (Pieces pieces; DISPATCH(walk_on)(&walk, &pieces);) {
+        TRY(worker_spend(worker, 5 * pieces.count));
+        for (int k = 0; k < pieces.count; k++) {
+            const int64_t i = pieces.i + pieces.passed[k], j = first + pieces.j + k - pieces.passed[k];
+            const bool to_v = ends_at_v(&walk, &pieces, k);
+            const double gap = fabs(gap_between(circle, i, j));
+            if (to_v != from_v && pieces.width[k] <= LEVEL_ROUNDING * walk.whole && gap > largest) {
+                largest = gap;
+                u_step = i + from_v;
+                v_step = j + to_v - walk.b.count;
+            }
+            from_v = to_v;
+        }
+    }
+    circle->u.first += u_step;
+    circle->v.first += v_step;
+    return STATUS_OK;
+}
+
 /* Candidate shifts are numbered in order: the multiples of `step`, or every double if that is 0. */
 static double shift_numbered(int64_t number, double step) {
     return step > 0 ? (double)number * step : double_numbered(number);
@@ -167,34 +220,52 @@ static double shift_numbered(int64_t number, double step) {
 
 static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : a; }
 
-Status circle_distance(Worker *worker, const Sample *u, const Sample *v, double p, double period,
-                       double *distance) {
-    const double scale = period > 0x1p1020 ? 0x1p-4 : 1; /* gaps reach two periods */
-    Circle circle = {.p = p, .period = period * scale};
-    Records sorted_u, sorted_v;
-    TRY(sort_remainders(worker, u, period, scale, &sorted_u));
-    TRY(sort_remainders(worker, v, period, scale, &sorted_v));
-    const double bulk = rough_median(sorted_u, u->count), cut = bulk - copysign(circle.period / 2, bulk);
-    TRY(cut_ring(worker, sorted_u, u->count, cut, &circle.u));
-    TRY(cut_ring(worker, sorted_v, v->count, cut, &circle.v));
-    circle.levels = walk_levels(&circle.u.quantiles, &circle.v.quantiles, LEVEL_EXPONENT);
-    circle.shifted = ARENA_ARRAY(&worker->arena, double, v->count);
-    TRY(worker_memory(worker));
-
-    const bool weighted = u->weights || v->weights;
-    int64_t high = u->count / common_divisor(u->count, v->count) * v->count;
-    const double step = weighted ? 0 : circle.levels.whole / (double)high;
-    if (weighted) high = number_of(circle.levels.whole);
+/* Without weights, edges meet only at multiples of the whole over the least common multiple of the sizes. */
+static Status find_shift(Worker *worker, Circle *circle, double *shift) {
+    TRY(cut_ring(worker, &circle->u));
+    TRY(cut_ring(worker, &circle->v));
+    circle->levels = walk_levels(&circle->u.quantiles, &circle->v.quantiles, LEVEL_EXPONENT);
+    const int64_t n = circle->u.quantiles.count, m = circle->v.quantiles.count;
+    int64_t high = circle->weighted ? number_of(circle->levels.whole) : n / common_divisor(n, m) * m;
+    const double step = circle->weighted ? 0 : circle->levels.whole / (double)high;
     for (int64_t low = -high; low < high;) {
         const int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
         bool falls;
-        TRY(cost_falls(worker, &circle, shift_numbered(middle, step), &falls));
+        TRY(cost_falls(worker, circle, shift_numbered(middle, step), &falls));
         if (falls)
             low = middle + 1;
         else
             high = middle;
     }
-    TRY(cost_at(worker, &circle, shift_numbered(high, step), weighted ? LEVEL_ROUNDING : 0, distance));
+    *shift = shift_numbered(high, step);
+    return STATUS_OK;
+}
+
+Status circle_distance(Worker *worker, const Sample *u, const Sample *v, double p, double period,
+                       double *distance) {
+    const double scale = period > 0x1p1020 ? 0x1p-4 : 1; /* gaps reach a few periods */
+    Circle circle = {
+        .u.quantiles.count = u->count,
+        .v.quantiles.count = v->count,
+        .p = p,
+        .period = period * scale,
+        .weighted = u->weights || v->weights,
+        .shifted = ARENA_ARRAY(&worker->arena, double, v->count),
+    };
+    TRY(sort_remainders(worker, u, period, scale, &circle.u.sorted));
+    TRY(sort_remainders(worker, v, period, scale, &circle.v.sorted));
+    double bulk;
+    TRY(find_rough_median(worker, circle.u.sorted, u->count, &bulk));
+    const double cut = bulk - copysign(circle.period / 2, bulk);
+    circle.u.first = count_below(circle.u.sorted.keys, u->count, cut);
+    circle.v.first = count_below(circle.v.sorted.keys, v->count, cut);
+    double shift;
+    TRY(find_shift(worker, &circle, &shift));
+    if (circle.weighted && p > LARGEST_SINGLE_CUT_P && shift != 0) {
+        TRY(move_cuts(worker, &circle, shift));
+        TRY(find_shift(worker, &circle, &shift));
+    }
+    TRY(cost_at(worker, &circle, shift, distance));
     *distance /= scale;
     return STATUS_OK;
 }

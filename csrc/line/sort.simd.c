@@ -11,6 +11,7 @@ enum {
     LONG_BUCKET = 1500,
     MOST_LONG_BUCKETS = 1024,
     HAND = 8,
+    PAGE_DOUBLES = 512,
     PROBES = 15,
     FITTED_DEPTHS = 3, /* deeper down, buckets follow the keys' bits, which bounds the depth */
 };
@@ -131,6 +132,16 @@ ALWAYS_INLINE void deal_hand(Records from, Records to, const Bucket *buckets, in
     for (int k = 0; k < size && from.cargo; k++) to.cargo[places[k]] = from.cargo[k];
 }
 
+/* The first records dealt would touch every page at once, for too long to leave Ctrl-C unheard. */
+static Status touch_pages(Worker *worker, Records fresh, int64_t n) {
+    for (int64_t i = 0; i < n; i += PAGE_DOUBLES) {
+        TRY(worker_spend(worker, 4 * PAGE_DOUBLES));
+        fresh.keys[i] = 0;
+        if (fresh.cargo) fresh.cargo[i] = 0;
+    }
+    return STATUS_OK;
+}
+
 /* Deals the records into `count` buckets, and leaves in `ends` where each one ends. */
 static Status deal(Worker *worker, Records from, Records to, int64_t n, const Survey *survey, int depth,
                    int count, int64_t *restrict ends) {
@@ -203,6 +214,7 @@ static Status sort(Worker *worker, Records from, Records to, int64_t n, const Su
     TRY(worker_memory(worker));
     if (dealt.keys != to.keys) dealt.keys += WIDEST_LANES;
     *ends++ = 0;
+    if (count == MOST_LONG_BUCKETS && !cached) TRY(touch_pages(worker, dealt, n));
     TRY(deal(worker, from, dealt, n, survey, depth, count, ends));
     for (int b = 0; (b = next_crowded(ends, b, count, cached ? REACH + 1 : 0)) < count; b++) {
         const int64_t start = ends[b - 1], size = ends[b] - start;

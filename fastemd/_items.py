@@ -13,16 +13,17 @@ from fastemd._costs import (
     GridCost,
     NativeCost,
     PointCost,
+    Sparse,
     check_size,
     float_matrices,
     read_cost,
     read_sparse,
 )
 from fastemd._errors import check_finite, check_weights
+from fastemd._lists import Collection, Joined, Weighted, is_list, join
 
-# Arrays, pandas objects, SciPy sparse matrices and lists of these have no common static type.
-Collection: TypeAlias = Any
-Costs: TypeAlias = Any
+Costs: TypeAlias = Any  # one cost, a stack of matrices, or a list of costs
+Grid: TypeAlias = tuple[int, ...] | None
 
 
 class Items(NamedTuple):
@@ -36,11 +37,15 @@ class Items(NamedTuple):
     points: FloatArray | None = None
     totals: FloatArray | None = None
     width: int | None = None  # of sparse histograms
-    counts: bool = False  # the weights came as integers
+    counts: NDArray[np.bool_] | None = None  # which histograms came as integers
 
     def span(self, k: int) -> slice:
         assert self.starts is not None
         return slice(self.starts[k], self.starts[k + 1])
+
+    def only(self, k: int) -> "Items":
+        assert self.starts is not None and self.totals is not None
+        return self._replace(size=1, starts=self.starts[k : k + 2], totals=self.totals[k : k + 1])
 
     def histogram(self, k: int) -> FloatArray | None:
         if self.weights is None:
@@ -51,151 +56,196 @@ class Items(NamedTuple):
             np.bincount(self.bins[self.span(k)], self.weights[self.span(k)], self.width or 0), float
         )
 
-    def reduce(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
-        """Over each item's entries; 0 for an item with none."""
+    def sums(self, values: FloatArray) -> FloatArray:
+        """Over each item's entries."""
         assert self.starts is not None
         filled = np.diff(self.starts) > 0
-        result = np.zeros((self.size, *values.shape[1:]), values.dtype)
+        result = np.zeros((self.size, *values.shape[1:]))
         with np.errstate(all="ignore"):
-            result[filled] = operation.reduceat(values, self.starts[:-1][filled])
+            result[filled] = np.add.reduceat(values, self.starts[:-1][filled])
         return result
 
+    def first_without(self, sound: Any) -> list[int]:
+        """The first item with an entry that is not sound, if there is one."""
+        assert self.starts is not None
+        if sound.all():
+            return []
+        entry = np.unravel_index(sound.argmin(), sound.shape)[0]
+        return [int(np.searchsorted(self.starts, entry, "right")) - 1]
 
-def is_list(value: object) -> bool:
-    """Lists and tuples, and object arrays and pandas Series of arrays."""
-    if isinstance(value, Sequence):
-        return not isinstance(value, str | bytes | Geometry)
-    return getattr(value, "dtype", None) == np.dtype(object) and getattr(value, "ndim", 0) == 1
+    def first_with_bad_weights(self) -> list[int]:
+        return (
+            [] if self.weights is None else self.first_without((self.weights >= 0) & (self.weights < np.inf))
+        )
 
 
-def count_items(value: Any, name: str) -> int:
-    shape = (len(value),) if is_list(value) else getattr(value, "shape", ())
-    if not shape:
-        raise TypeError(f"{name} is a {type(value).__name__}; expected a stacked array or a list of arrays")
-    return int(shape[0])
+def grid_of(cost: object) -> Grid:
+    native = cost._geometry if isinstance(cost, GridCost) else cost
+    return native.grid if isinstance(native, Geometry) else None
 
 
-def read_histograms(value: Any, name: str, grid: tuple[int, ...] | None) -> Items:
-    """A stack, a list or sparse rows. On a grid, each may have its shape. The values are not checked."""
+def read_histograms(value: Collection, name: str, grids: Sequence[Grid]) -> Items:
+    """A stack, a list or sparse rows, with one grid for all or one for each. The values are not checked."""
     if is_sparse(value) and value.ndim == 2:
-        check_size(value.shape[1:], name)
-        rows = read_sparse(value, name)
-        weights = real_array(rows.values, name)
-        items = Items(name, rows.shape[0], rows.starts, weights, rows.indices, width=rows.shape[1])
-        counts = value.dtype.kind != "f"
-    elif is_list(value):
-        parts = [_read_histogram(item, f"{name}[{k}]", grid) for k, item in enumerate(value)]
-        weights = np.concatenate([np.empty(0), *parts])
-        items = Items(name, len(parts), _starts(list(map(len, parts))), weights)
-        counts = all(part.dtype.kind != "f" for part in parts)
+        items = _sparse_histograms(value, name)
+    elif not is_list(value):
+        items = _stacked_histograms(value, name, grids)
+    elif len(value) and all(map(_is_sparse_row, value)):
+        items = _listed_sparse_histograms(list(value), name)
     else:
-        stack = numeric_array(value, name)
-        if stack.ndim != 2 and stack.shape[1:] != grid:
-            raise ValueError(
-                f"{name} has shape {stack.shape}; expected (k, n) for k histograms, or a list of them"
-            )
-        weights = real_array(value, name, masked=0.0).ravel()
-        items = Items(name, len(stack), np.arange(len(stack) + 1) * stack[:1].size, weights)
-        counts = stack.dtype.kind != "f"
-    return items._replace(totals=items.reduce(np.add, weights), counts=counts)
+        items = _listed_histograms(list(value), name, grids)
+    assert items.weights is not None
+    return items._replace(totals=items.sums(items.weights))
 
 
-def _read_histogram(item: object, name: str, grid: tuple[int, ...] | None) -> NDArray[Any]:
-    plain = numeric_array(item, name)
+def _sparse_histograms(matrix: Any, name: str) -> Items:
+    check_size(matrix.shape[1:], name)
+    rows = read_sparse(matrix, name)
+    size, width = rows.shape
+    counts = np.full(size, matrix.dtype.kind != "f")
+    return Items(
+        name, size, rows.starts, real_array(rows.values, name), rows.indices, None, None, width, counts
+    )
+
+
+def _is_sparse_row(item: Any) -> bool:
+    return is_sparse(item) and item.shape[:-1] in ((), (1,))
+
+
+def _listed_sparse_histograms(rows: list[Any], name: str) -> Items:
+    width = rows[0].shape[-1]
+    check_size((width,), name)
+    parts: list[Sparse] = []
+    for k, row in enumerate(rows):
+        if row.shape[-1] != width:
+            raise ValueError(f"{name}[{k}] has {row.shape[-1]} bins; expected {width}, as {name}[0] has")
+        parts.append(read_sparse(row.reshape(1, width), f"{name}[{k}]"))
+    weights, starts = _join_clean([part.values for part in parts])
+    bins = np.concatenate([part.indices for part in parts])
+    return Items(name, len(rows), starts, weights, bins, width=width, counts=_are_counts(rows))
+
+
+def _stacked_histograms(value: object, name: str, grids: Sequence[Grid]) -> Items:
+    stack = numeric_array(value, name)
+    if stack.ndim != 2 and any(stack.shape[1:] != grid for grid in grids or [None]):
+        raise ValueError(
+            f"{name} has shape {stack.shape}; expected (k, n) for k histograms, or a list of them"
+        )
+    weights = real_array(value if isinstance(value, np.ndarray) else stack, name, masked=0.0).ravel()
+    size = len(stack)
+    starts = np.arange(size + 1) * stack[:1].size
+    return Items(name, size, starts, weights, counts=np.full(size, stack.dtype.kind != "f"))
+
+
+def _listed_histograms(parts: list[Any], name: str, grids: Sequence[Grid]) -> Items:
+    joined = join(parts)
+    if joined is None or joined.values.ndim != 1:
+        parts = [_read_histogram(part, name, k, grids[k % len(grids)]) for k, part in enumerate(parts)]
+        joined = _join_clean(parts)
+    # Any fraction rules out an integer dtype, which spares looking at most items of floats.
+    items = Items(name, len(parts), joined.starts, joined.values)
+    with np.errstate(invalid="ignore"):
+        counts = items.sums(np.abs(joined.values - np.rint(joined.values))) == 0
+    counts[counts] = _are_counts([np.asarray(parts[k]) for k in np.flatnonzero(counts).tolist()])
+    return items._replace(counts=counts)
+
+
+def _read_histogram(item: object, name: str, k: int, grid: Grid) -> NDArray[Any]:
+    plain = numeric_array(item, f"{name}[{k}]")
     if plain.ndim != 1 and plain.shape != grid:
-        raise ValueError(f"{name} has shape {plain.shape}; expected a 1-D histogram")
+        other = "" if grid is None else f", or one of the grid's shape {grid}"
+        raise ValueError(f"{name}[{k}] has shape {plain.shape}; expected a 1-D histogram{other}")
     mask = mask_of(item)
     return (plain if mask is None else np.where(mask, 0, plain)).ravel()
 
 
-def _starts(lengths: list[int]) -> IndexArray:
-    return np.cumsum([0, *lengths], dtype=np.int64)
+def _are_counts(arrays: list[Any]) -> NDArray[np.bool_]:
+    return np.array([array.dtype.kind != "f" for array in arrays], bool)
 
 
-def holds_line_samples(value: Any, name: str) -> bool:
+def _join_clean(arrays: list[NDArray[Any]]) -> Joined:
+    return join(arrays) or Joined(np.empty(0), np.zeros(1, np.int64))
+
+
+def holds_line_samples(value: Collection, name: str) -> bool:
     """Whether the items are samples on the line; going by the first, if they are listed."""
     if not is_list(value):
-        return numeric_array(value, name).shape[2:] in ((), (1,))
-    return all(numeric_array(item, f"{name}[0]").shape[1:] in ((), (1,)) for item in list(value)[:1])
+        return tuple(value.shape[2:]) in ((), (1,))
+    return numeric_array(next(iter(value), ()), f"{name}[0]").shape[1:] in ((), (1,))
 
 
-def read_clouds(value: Any, weights: Any, name: str, weights_name: str, metric: int) -> Items:
+def read_clouds(clouds: Weighted, metric: int) -> Items:
     """Checks the values too, since a search may never solve an item."""
-    items = _stacked_clouds(value, weights, name, weights_name) or _listed_clouds(
-        value, weights, name, weights_name
-    )
-    assert items.points is not None and items.starts is not None
-    lengths = np.diff(items.starts)
-    check_size((lengths.max(initial=0),), f"an item of {name}")
-    sound: Any = np.isfinite(items.points).all(axis=1) & (metric != COSINE or items.points.any(axis=1))
-    if items.weights is not None:
-        sound &= (items.weights >= 0) & (items.weights < np.inf)
-    totals = lengths.astype(float) if items.weights is None else items.reduce(np.add, items.weights)
-    for k in np.flatnonzero(items.reduce(np.logical_or, ~sound) | (totals == 0))[:1]:
-        check_finite(items.points[items.span(k)], f"{name}[{k}]")
-        check_weights(items.histogram(k), f"{weights_name}[{k}]")
-        unit_vectors(items.points[items.span(k)], f"{name}[{k}]")
+    stacked = clouds.is_stack and mask_of(clouds.items) is None
+    (points, starts), weights = _stacked_clouds(clouds) if stacked else _listed_clouds(clouds)
+    points = points.reshape(len(points), *(points.shape[1:] or (1,)))
+    items = Items(clouds.name, clouds.size, starts, weights, points=points)
+    lengths = np.diff(starts)
+    check_size((lengths.max(initial=0),), f"an item of {clouds.name}")
+    totals = lengths.astype(float) if weights is None else items.sums(weights)
+    faulty = items.first_without(np.isfinite(points)) + items.first_with_bad_weights()
+    faulty += items.first_without(points.any(axis=1)) if metric == COSINE else []
+    for k in sorted([*faulty, *np.flatnonzero(totals == 0)[:1]]):
+        name, weights_name = clouds.item(k)[2:]
+        check_finite(points[items.span(k)], name)
+        check_weights(items.histogram(k), weights_name)
+        unit_vectors(points[items.span(k)], name)
     return items._replace(
-        totals=totals, points=unit_vectors(items.points, name) if metric == COSINE else items.points
+        totals=totals, points=unit_vectors(points, clouds.name) if metric == COSINE else points
     )
 
 
-def _stacked_clouds(value: Any, weights: Any, name: str, weights_name: str) -> Items | None:
-    if is_list(value) or is_list(weights) or mask_of(value) is not None:
-        return None
-    stack = real_array(value, name)
+def _stacked_clouds(clouds: Weighted) -> tuple[Joined, FloatArray | None]:
+    name, weights_name = clouds.name, clouds.weights_name
+    stack, weights = real_array(clouds.items, name), None
     if stack.ndim not in (2, 3) or 0 in stack.shape[1:]:
         raise ValueError(
             f"{name} has shape {stack.shape}; expected (k, n, d) for k clouds, or a list of them"
         )
-    count, length = stack.shape[:2]
-    if weights is not None:
-        weights = real_array(weights, weights_name, masked=0.0)
-        if weights.shape not in ((count, length), (length,)):
+    size, length = stack.shape[:2]
+    if clouds.weights is not None:
+        weights = real_array(clouds.weights, weights_name, masked=0.0)
+        if weights.shape not in ((size, length), (length,)):
             raise ValueError(
-                f"{weights_name} has shape {weights.shape}; expected {(count, length)}, as {name} has"
+                f"{weights_name} has shape {weights.shape}; expected {(size, length)} or {(length,)}, "
+                f"a weight for each point of {name}"
             )
-        weights = np.broadcast_to(weights, (count, length)).ravel()
-    points = stack.reshape(count * length, *(stack.shape[2:] or (1,)))
-    return Items(name, count, np.arange(count + 1) * length, weights, points=points)
+        weights = np.broadcast_to(weights, (size, length)).ravel()
+    return Joined(stack.reshape(size * length, *stack.shape[2:]), np.arange(size + 1) * length), weights
 
 
-def _listed_clouds(value: Any, weights: Any, name: str, weights_name: str) -> Items:
-    items = list(value)
-    masses = (
-        [None] * len(items)
-        if weights is None
-        else list(weights if is_list(weights) else np.asanyarray(weights))
-    )
-    if masses and masses[0] is not None and np.ndim(masses[0]) == 0:
-        masses = [weights] * len(items)
-    if len(masses) != len(items):
-        raise ValueError(f"{weights_name} has {len(masses)} items; expected {len(items)}, as in {name}")
-    clouds = [
-        read_cloud(item, masses[k], f"{name}[{k}]", f"{weights_name}[{k}]") for k, item in enumerate(items)
-    ]
-    for k, (points, _) in enumerate(clouds):
-        check_same_space(points, clouds[0][0], f"{name}[{k}]", f"{name}[0]")
-    joined = None
-    if any(mass is not None for _, mass in clouds):
-        joined = np.concatenate([np.ones(len(points)) if mass is None else mass for points, mass in clouds])
-    points = np.concatenate([points for points, _ in clouds] or [np.empty((0, 1))])
-    return Items(name, len(clouds), _starts([len(points) for points, _ in clouds]), joined, points=points)
+def _listed_clouds(clouds: Weighted) -> tuple[Joined, FloatArray | None]:
+    whole = clouds.join()
+    if whole is not None and whole[0].values.ndim <= 2 and whole[0].values.size:
+        return whole
+    parts = [read_cloud(*clouds.item(k)) for k in range(clouds.size)]
+    for k, (points, _) in enumerate(parts):
+        check_same_space(points, parts[0][0], f"{clouds.name}[{k}]", f"{clouds.name}[0]")
+    weights = None
+    if any(masses is not None for _, masses in parts):
+        weights = np.concatenate(
+            [np.ones(len(points)) if masses is None else masses for points, masses in parts]
+        )
+    return _join_clean([points for points, _ in parts]), weights
 
 
-def read_costs(value: Any, name: str, maximize: bool = False) -> NativeCost | list[Any]:
+def read_costs(value: Costs, name: str, maximize: bool = False) -> NativeCost | list[Any]:
     """One shared cost, a stack of three axes, or a list whose items the glue reads."""
-    if is_list(value) and (len(value) == 0 or _is_cost(next(iter(value)))):
-        return list(value)
-    if isinstance(value, PointCost | GridCost) or is_sparse(value) or numeric_array(value, name).ndim != 3:
+    if isinstance(value, PointCost | GridCost | Geometry | Sparse) or is_sparse(value):
         return read_cost(value, name, maximize)
+    if is_list(value):
+        listed = value = list(value)
+        if not listed or _is_cost(listed[0]):
+            return listed
     stack = numeric_array(value, name)
-    check_size(stack.shape[1:], name)
+    if stack.ndim not in (2, 3):
+        raise ValueError(f"{name} has shape {stack.shape}; expected a matrix, or a stack or list of matrices")
+    check_size(stack.shape[-2:], name)
     return float_matrices(stack, mask_of(value), maximize)
 
 
 def _is_cost(value: Any) -> bool:
     """As against one row of a matrix."""
-    if hasattr(value, "shape"):
-        return len(value.shape) >= 2
-    return is_list(value) and len(value) > 0 and np.ndim(value[0]) > 0
+    if is_list(value):
+        return np.ndim(next(iter(value), 0)) > 0
+    return len(getattr(value, "shape", ())) >= 2

@@ -6,16 +6,19 @@ Python runs per item, the items are shared among `workers` threads, and an error
 
 from typing import Any, Literal
 
+import numpy as np
+
 from fastemd import _core
 from fastemd._arrays import FloatArray
-from fastemd._collections import check_pair, on_the_line, pair_clouds, rule_for
-from fastemd._costs import Geometry, NativeCost, check_cost, read_cost
+from fastemd._collections import check_pair, on_the_line, pair_clouds
+from fastemd._costs import GridCost, NativeCost, check_cost, read_cost
 from fastemd._errors import Rejected
-from fastemd._items import Collection, Costs, Items, count_items, read_costs, read_histograms
+from fastemd._items import Costs, Grid, Items, grid_of, read_costs, read_histograms
 from fastemd._line_batch import line_pairs
+from fastemd._lists import Collection, count_items
 from fastemd._progress import item_bar
 from fastemd._results import Matching, Transport
-from fastemd._rules import MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
+from fastemd._rules import CLOSE, MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
 
 __all__ = ["assignment", "emd", "solve", "wasserstein"]
 
@@ -142,21 +145,22 @@ def _common_size(sizes: dict[str, int]) -> int:
     return next(iter(sizes.values()))
 
 
+def _grids(costs: list[Any]) -> list[Grid]:
+    return list(map(grid_of, costs)) if GridCost in set(map(type, costs)) else [None]
+
+
 def _transport(
     A: object, B: object, cost: object, rule: Rule, output: int, progress: bool, workers: object
 ) -> Any:
     costs: Any = read_costs(cost, "cost")
     shared = _is_shared(costs)
-    sample = costs if shared else read_cost(costs[0], "cost[0]") if len(costs) else None
-    grid = sample.grid if isinstance(sample, Geometry) else None
-    given = {
-        name: read_histograms(value, name, grid) for name, value in (("A", A), ("B", B)) if value is not None
-    }
-    count = _common_size(
-        {name: items.size for name, items in given.items()} | ({} if shared else {"cost": len(costs)})
+    given = {name: value for name, value in (("A", A), ("B", B)) if value is not None}
+    sizes = {name: count_items(value, name) for name, value in given.items()}
+    count = _common_size(sizes if shared else sizes | {"cost": len(costs)})
+    grids = [grid_of(costs)] if not isinstance(costs, list) else _grids(costs)
+    first, second = (
+        read_histograms(given[name], name, grids) if name in given else Items(name, count) for name in "AB"
     )
-    first, second = (given.get(name, Items(name, count)) for name in "AB")
-    rule = rule_for(first, second, rule)
 
     def check(k: int) -> None:
         name = "cost" if shared else f"cost[{k}]"
@@ -164,6 +168,10 @@ def _transport(
         check_cost(native, name)
         check_pair(first, second, k, k, native, name, rule)
 
+    if rule[0] == CLOSE and first.counts is not None and second.counts is not None:
+        # The core sees only floats, so it would let counts differ by rounding.
+        for k in np.flatnonzero(first.counts & second.counts & (first.totals != second.totals))[:1]:
+            check(k)
     problems = _core.Problems(first, second, costs, rule, output, False)
     try:
         with item_bar(progress, count) as report:

@@ -12,11 +12,12 @@ from fastemd._arrays import FloatArray, IndexArray
 from fastemd._clouds import COSINE
 from fastemd._collections import Pairing, on_the_line, pair_clouds, pair_histograms
 from fastemd._costs import CostLike, Geometry
-from fastemd._items import Collection, Items, count_items
+from fastemd._items import Items
 from fastemd._line_batch import line_nearest
+from fastemd._lists import Collection, count_items
 from fastemd._memory import allocate
 from fastemd._progress import Report, item_bar
-from fastemd._rules import EQUAL, transport_rule
+from fastemd._rules import CLOSE, transport_rule
 
 __all__ = ["emd", "wasserstein"]
 
@@ -116,7 +117,7 @@ def _search(pairing: Pairing, found: tuple[FloatArray, IndexArray], workers: obj
     if (
         isinstance(cost, Geometry)
         and cost.metric != COSINE
-        and rule[0] <= EQUAL
+        and rule[0] <= CLOSE
         and (first.points is not None or cost.x.shape[1] <= _FEW_DIMENSIONS)
     ):
         centres = [_centres(first, cost.x), _centres(second, cost.y)]
@@ -134,6 +135,6 @@ def _centres(items: Items, sites: FloatArray) -> tuple[FloatArray, FloatArray]:
         if items.points is None and items.bins is None:
             centres = shares.reshape(items.size, -1) @ points
         else:
-            centres = items.reduce(np.add, shares[:, None] * points)
+            centres = items.sums(shares[:, None] * points)
         errors = 1e-15 * (lengths + 4) * points.shape[1] * max(points.max(), -points.min()) + 1e-300
     return np.ascontiguousarray(centres), np.where(np.isfinite(items.totals), errors, np.inf)

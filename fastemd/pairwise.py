@@ -5,13 +5,15 @@ The results suit scikit-learn's `metric="precomputed"`. For a matrix too large f
 
 from typing import Literal
 
+import numpy as np
+
 from fastemd._arrays import FloatArray
 from fastemd._collections import Pairing, on_the_line, pair_clouds, pair_histograms
 from fastemd._costs import CostLike, is_symmetric
-from fastemd._items import Collection, count_items
 from fastemd._line_batch import line_matrix
+from fastemd._lists import Collection, count_items
 from fastemd._memory import allocate
-from fastemd._progress import item_bar
+from fastemd._progress import Report, item_bar
 from fastemd._rules import transport_rule
 
 __all__ = ["emd", "wasserstein"]
@@ -75,7 +77,9 @@ def emd(
     """
     values = _allocate(A, B, ("A", "B"))
     pairing = pair_histograms(A, B, cost, transport_rule(mass, extra_mass_penalty, per_unit), ("A", "B"))
-    return _fill(values, pairing, B is None and is_symmetric(pairing.cost), progress, workers)
+    # The mirror image is scaled by a ratio of totals, which must be finite.
+    symmetric = B is None and is_symmetric(pairing.cost) and np.inf not in np.asarray(pairing.first.totals)
+    return _fill(values, pairing, symmetric, progress, workers)
 
 
 def _allocate(first: object, second: object, names: tuple[str, str]) -> FloatArray:
@@ -87,7 +91,21 @@ def _allocate(first: object, second: object, names: tuple[str, str]) -> FloatArr
 def _fill(
     values: FloatArray, pairing: Pairing, symmetric: bool, progress: bool, workers: object
 ) -> FloatArray:
-    if values.size:
-        with pairing.problems() as problems, item_bar(progress, values.size) as report:
-            problems.matrix(symmetric, values, workers, report)
+    size = len(values)
+    pairs = size * (size + 1) // 2 if symmetric else values.size
+    with pairing.problems() as problems, item_bar(progress, pairs) as report:
+        if pairs:
+            problems.matrix(symmetric, values, workers, _of_triangle(report, size) if symmetric else report)
     return values
+
+
+def _of_triangle(report: Report, size: int) -> Report:
+    """The core counts every cell, also those under the diagonal, which take no time."""
+    if report is None:
+        return None
+
+    def report_solved(cells: int, level: int, gap: float) -> None:
+        row, col = divmod(cells, size)
+        report(row * size - row * (row - 1) // 2 + max(col - row, 0), level, gap)
+
+    return report_solved

@@ -49,7 +49,10 @@ cdef class Problems:
         self.owners = [first, second, costs, memory]
         cdef Py_ssize_t k
         for k, value in enumerate(described):
-            name = "cost" if is_plain_matrix(value) else f"cost[{k}]"
+            PyErr_CheckSignals()
+            if not is_plain_matrix(value) and cnp.PyArray_CheckExact(value) and cnp.PyArray_IS_C_CONTIGUOUS(value):
+                value = plain_to_doubles(value)  # integers, without running Python
+            name = "cost" if is_plain_matrix(value) else f"{'costs' if output == MATCHING else 'cost'}[{k}]"
             self.owners.append(describe_cost(&self.batch.costs[k], value, name, maximize))
         for k, items in enumerate((first, second)):
             self.batch.items[k] = Items(

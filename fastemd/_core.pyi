@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -30,14 +29,14 @@ def line_pairs(
     of_cdfs: bool,
     nan_policy: int,
     workers: object,
-    report: Callable[[int, int, float], object] | None,
+    report: Report,
 ) -> FloatArray: ...
 def line_matrix(
     xs: Layout,
     ys: Layout | None,
     p: float,
     workers: object,
-    report: Callable[[int, int, float], object] | None,
+    report: Report,
 ) -> FloatArray: ...
 def line_plans(
     xs: Layout, ys: Layout, p: float, duals: bool, workers: object

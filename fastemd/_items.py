@@ -20,7 +20,7 @@ from fastemd._costs import (
     read_sparse,
 )
 from fastemd._errors import check_finite, check_weights
-from fastemd._lists import Collection, Joined, Weighted, is_list, join
+from fastemd._lists import Collection, Joined, Weighted, is_list, join, join_checked, join_clean
 
 Costs: TypeAlias = Any  # one cost, a stack of matrices, or a list of costs
 Grid: TypeAlias = tuple[int, ...] | None
@@ -120,7 +120,7 @@ def _listed_sparse_histograms(rows: list[Any], name: str) -> Items:
         if row.shape[-1] != width:
             raise ValueError(f"{name}[{k}] has {row.shape[-1]} bins; expected {width}, as {name}[0] has")
         parts.append(read_sparse(row.reshape(1, width), f"{name}[{k}]"))
-    weights, starts = _join_clean([part.values for part in parts])
+    weights, starts = join_clean([part.values for part in parts])
     bins = np.concatenate([part.indices for part in parts])
     return Items(name, len(rows), starts, weights, bins, width=width, counts=_are_counts(rows))
 
@@ -141,7 +141,7 @@ def _listed_histograms(parts: list[Any], name: str, grids: Sequence[Grid]) -> It
     joined = join(parts)
     if joined is None or joined.values.ndim != 1:
         parts = [_read_histogram(part, name, k, grids[k % len(grids)]) for k, part in enumerate(parts)]
-        joined = _join_clean(parts)
+        joined = join_clean(parts)
     # Any fraction rules out an integer dtype, which spares looking at most items of floats.
     items = Items(name, len(parts), joined.starts, joined.values)
     with np.errstate(invalid="ignore"):
@@ -161,10 +161,6 @@ def _read_histogram(item: object, name: str, k: int, grid: Grid) -> NDArray[Any]
 
 def _are_counts(arrays: list[Any]) -> NDArray[np.bool_]:
     return np.array([array.dtype.kind != "f" for array in arrays], bool)
-
-
-def _join_clean(arrays: list[NDArray[Any]]) -> Joined:
-    return join(arrays) or Joined(np.empty(0), np.zeros(1, np.int64))
 
 
 def holds_line_samples(value: Collection, name: str) -> bool:
@@ -221,12 +217,7 @@ def _listed_clouds(clouds: Weighted) -> tuple[Joined, FloatArray | None]:
     parts = [read_cloud(*clouds.item(k)) for k in range(clouds.size)]
     for k, (points, _) in enumerate(parts):
         check_same_space(points, parts[0][0], f"{clouds.name}[{k}]", f"{clouds.name}[0]")
-    weights = None
-    if any(masses is not None for _, masses in parts):
-        weights = np.concatenate(
-            [np.ones(len(points)) if masses is None else masses for points, masses in parts]
-        )
-    return _join_clean([points for points, _ in parts]), weights
+    return join_checked(parts)
 
 
 def read_costs(value: Costs, name: str, maximize: bool = False) -> NativeCost | list[Any]:

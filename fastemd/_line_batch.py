@@ -4,19 +4,18 @@ A collection is a (k, n) array or a list of k samples of any lengths. Its weight
 for all, or a collection of the same lengths, in which a list may hold None. (n, 1) items count as (n,).
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import fastemd._core as _core
-from fastemd._arrays import FloatArray, IndexArray, numeric_array
+from fastemd._arrays import FloatArray, IndexArray, mask_of, numeric_array
 from fastemd._errors import Rejected
 from fastemd._line import check_order
+from fastemd._lists import Names, Weighted, check_other_side, is_list, join_checked
+from fastemd._progress import Report
 from fastemd._samples import Layout, Rows, Samples, keep_mask, read_samples
 
-Report: TypeAlias = Callable[[int, int, float], object] | None
-Names: TypeAlias = tuple[str, str, str, str]
 _NEAREST_BLOCK = 1 << 22  # distances held at once
 _NAMES = ("xs", "ys", "x_weights", "y_weights")
 
@@ -89,13 +88,13 @@ def line_pairs(
 ) -> FloatArray:
     """W_p of item i of `xs` against item i of `ys`, shape (k,). `report` counts pairs."""
     a, b = _Collection(xs, x_weights, names[0], names[2]), _Collection(ys, y_weights, names[1], names[3])
-    if len(a) != len(b):
-        raise ValueError(f"{names[0]} has {len(a)} items and {names[1]} has {len(b)}; expected equally many")
+    if a.size != b.size:
+        raise ValueError(f"{names[0]} has {a.size} items and {names[1]} has {b.size}; expected equally many")
     try:
         return _core.line_pairs(a.layout, b.layout, check_order(p), 0.0, False, 0, workers, report)
     except Rejected as rejected:
-        a.item(rejected.item).check()
-        b.item(rejected.item).check()
+        a.samples(rejected.item).check()
+        b.samples(rejected.item).check()
         raise
 
 
@@ -114,19 +113,10 @@ def line_matrix(
 
     `report` counts the pairs solved: k * l in all, or k * (k - 1) / 2.
     """
-    if ys is None and y_weights is not None:
-        raise ValueError(f"{names[3]} is given without {names[1]}; expected both or neither")
+    check_other_side(ys, y_weights, names)
     a = _Collection(xs, x_weights, names[0], names[2])
     b = a if ys is None else _Collection(ys, y_weights, names[1], names[3])
-    try:
-        return _core.line_matrix(a.layout, None if ys is None else b.layout, check_order(p), workers, report)
-    except Rejected as rejected:
-        (a.item(rejected.item) if rejected.item < len(a) else b.item(rejected.item - len(a))).check()
-        raise
-    except OverflowError as error:
-        row, col = divmod(error.item, len(b))  # type: ignore[attr-defined]
-        pair = f"{a.name}[{row}] and {b.name}[{col}]"
-        raise OverflowError(f"the distance between {pair} is beyond the range of float64") from None
+    return _matrix(a, slice(0, a.size), b, ys is None, p, workers, report)
 
 
 def line_nearest(
@@ -142,78 +132,82 @@ def line_nearest(
     """Fills in distances and indices. A pair costs little more than a bound, so all are solved."""
     a = _Collection(queries, query_weights, "queries", "query_weights")
     b = _Collection(corpus, corpus_weights, "corpus", "corpus_weights")
-    block = max(_NEAREST_BLOCK // len(b), 16)
-    for first in range(0, len(a), block):
+    block = max(_NEAREST_BLOCK // b.size, 16)
+    for first in range(0, a.size, block):
         part = slice(first, first + block)
-        counts, values, weights = a.layout
-        some = Layout(counts[part], _some_rows(values, part), weights and _some_rows(weights, part))
-        try:
-            distances = _core.line_matrix(some, b.layout, check_order(p), workers, None)
-        except Rejected as rejected:
-            beyond = rejected.item - len(some.counts)
-            (a.item(first + rejected.item) if beyond < 0 else b.item(beyond)).check()
-            raise
-        found[1][part] = np.argsort(distances, axis=1, kind="stable")[:, : found[1].shape[1]]
+        distances = _matrix(a, part, b, False, p, workers, None)
+        found[1][part] = _least(distances, found[1].shape[1])
         found[0][part] = np.take_along_axis(distances, found[1][part], axis=1)
         if report is not None:
             report(first + len(distances), 0, 0.0)
+
+
+def _least(values: FloatArray, k: int) -> IndexArray:
+    """The first k columns of a stable argsort, without sorting the rest."""
+    rows, cols = np.nonzero(values <= np.partition(values, k - 1)[:, k - 1, None])
+    ranked: IndexArray = cols[np.lexsort((values[rows, cols], rows))]
+    places: IndexArray = np.searchsorted(rows, np.arange(len(values)))[:, None] + np.arange(k)
+    return ranked[places]
+
+
+def _matrix(
+    a: "_Collection",
+    part: slice,
+    b: "_Collection",
+    alone: bool,
+    p: float,
+    workers: int | None,
+    report: Report,
+) -> FloatArray:
+    """A part of `a` against `b`, or if `alone` against itself."""
+    counts, values, weights = a.layout
+    some = Layout(counts[part], _some_rows(values, part), weights and _some_rows(weights, part))
+    try:
+        return _core.line_matrix(some, None if alone else b.layout, check_order(p), workers, report)
+    except Rejected as rejected:
+        beyond = rejected.item - len(some.counts)
+        (a.samples(part.start + rejected.item) if beyond < 0 else b.samples(beyond)).check()
+        raise
+    except OverflowError as error:
+        row, col = divmod(error.item, b.size)  # type: ignore[attr-defined]
+        pair = f"{a.name}[{part.start + row}] against {b.name}[{col}]"
+        raise OverflowError(f"{pair}: the result is beyond the range of float64") from None
 
 
 def _some_rows(rows: Rows, part: slice) -> Rows:
     return rows._replace(starts=rows.starts[part])
 
 
-class _Collection:
+class _Collection(Weighted):
     """Lays a collection out for the core. A stack is read in place, and a list is joined into one array."""
 
-    def __init__(self, items: Any, weights: Any, name: str, weights_name: str) -> None:
-        self.name, self.weights_name = name, weights_name
-        self.items: Any = list(items) if _is_list(items) else _as_rows(items, name)
-        self.weights: Any = None
-        if weights is not None:
-            self.weights = (
-                list(weights) if _is_list(weights) else np.atleast_1d(keep_mask(weights, weights_name))
-            )
-        self.shares_weights = weights is None or (len(self.weights) > 0 and _is_number(self.weights[0]))
-        if not self.shares_weights and len(self.weights) != len(self):
-            raise ValueError(
-                f"{weights_name} has {len(self.weights)} items; expected {len(self)}, as in {name}"
-            )
-        if _is_list(self.items) or (_is_list(self.weights) and not self.shares_weights):
-            self.layout = _joined([self.item(k) for k in range(len(self))])
-        else:
-            stack = _read_stack(self.items, self.weights, name, weights_name)
-            self.layout = stack.layout((len(self),))
+    def __init__(self, items: object, weights: object, name: str, weights_name: str) -> None:
+        super().__init__(items, weights, name, weights_name)
+        if not is_list(self.items):
+            if self.items.ndim != 2 and self.items.shape[2:] != (1,):
+                raise ValueError(
+                    f"{name} has shape {self.items.shape}; expected (k, n), or a list of samples"
+                )
+            self.items = self.items.reshape(self.items.shape[:2])
+            if (mask := mask_of(self.items)) is not None:
+                for k in np.flatnonzero(mask.all(axis=1)).tolist():
+                    self.samples(k)  # names the item, which a stack's message would not
+        if self.is_stack:
+            self.layout = _read_stack(self.items, self.weights, name, weights_name).layout((self.size,))
+            return
+        whole = self.join()
+        if whole is None or whole[0].values.shape[1:] not in ((), (1,)):
+            whole = join_checked([self.samples(k)[:2] for k in range(self.size)])
+        (values, starts), masses = whole
+        rows = Rows(values, starts[:-1], 1)
+        self.layout = Layout(np.diff(starts), rows, None if masses is None else rows._replace(data=masses))
 
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def item(self, k: int) -> Samples:
-        name = f"{self.name}[{k}]"
-        values = keep_mask(self.items[k], name)
+    def samples(self, k: int) -> Samples:
+        item, weights, name, weights_name = self.item(k)
+        values = keep_mask(item, name)
         if values.ndim != 1 and values.shape[1:] != (1,):
             raise ValueError(f"{name} has shape {values.shape}; expected a 1-D sample")
-        if self.shares_weights:
-            return read_samples(values.ravel(), self.weights, name, self.weights_name)
-        return read_samples(values.ravel(), self.weights[k], name, f"{self.weights_name}[{k}]")
-
-
-def _is_list(value: object) -> bool:
-    """Lists and tuples, and object arrays and pandas Series of arrays."""
-    if isinstance(value, Sequence):
-        return not isinstance(value, str | bytes)
-    return getattr(value, "dtype", None) == np.dtype(object) and getattr(value, "ndim", 0) == 1
-
-
-def _is_number(value: object) -> bool:
-    return value is not None and not hasattr(value, "__len__")
-
-
-def _as_rows(items: object, name: str) -> Any:
-    array = keep_mask(items, name)
-    if array.ndim != 2 and array.shape[2:] != (1,):
-        raise ValueError(f"{name} has shape {array.shape}; expected (k, n), or a list of samples")
-    return array.reshape(array.shape[:2])
+        return read_samples(values.ravel(), weights, name, weights_name)
 
 
 def _read_stack(values: object, weights: object, name: str, weights_name: str) -> Samples:
@@ -222,13 +216,3 @@ def _read_stack(values: object, weights: object, name: str, weights_name: str) -
     if samples.weights is not None and samples.batch_shape != shape[:-1]:
         raise ValueError(f"{weights_name} has shape {samples.weights.shape}; expected {shape}, as {name} has")
     return samples
-
-
-def _joined(items: list[Samples]) -> Layout:
-    counts = np.array([len(item.values) for item in items], np.int64)
-    starts = np.cumsum(counts) - counts
-    values = Rows(np.concatenate([np.empty(0)] + [item.values for item in items]), starts, 1)
-    if all(item.weights is None for item in items):
-        return Layout(counts, values, None)
-    weights = [np.ones(len(item.values)) if item.weights is None else item.weights for item in items]
-    return Layout(counts, values, Rows(np.concatenate(weights), starts, 1))

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastemd._arrays import FloatArray, IndexArray, mask_of
 from fastemd._samples import keep_mask
@@ -57,6 +58,19 @@ def join(items: Any) -> Joined | None:
     starts = np.zeros(len(items) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, arrays), np.int64, len(items)), out=starts[1:])
     return Joined(np.ascontiguousarray(values), starts)
+
+
+def join_clean(arrays: Sequence[NDArray[Any]]) -> Joined:
+    """For plain arrays that are known to fit together, of which there may be none."""
+    return join(arrays) or Joined(np.empty(0), np.zeros(1, np.int64))
+
+
+def join_checked(pairs: Sequence[tuple[FloatArray, FloatArray | None]]) -> tuple[Joined, FloatArray | None]:
+    """Items that were read one by one, and their weights, unless none has any."""
+    joined = join_clean([values for values, _ in pairs])
+    if all(weights is None for _, weights in pairs):
+        return joined, None
+    return joined, np.concatenate([np.ones(len(values)) if own is None else own for values, own in pairs])
 
 
 class Weighted:

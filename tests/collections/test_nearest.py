@@ -132,3 +132,12 @@ def test_word_movers_distance_equals_that_over_the_matrix():
     lazy = nearest.emd(queries, corpus, cost=PointCost(words, words), k=3)
     dense = nearest.emd(queries, corpus, cost=cdist(words, words), k=3)
     np.testing.assert_allclose(lazy, dense, rtol=1e-12)
+
+
+def test_samples_on_the_line_in_several_blocks(monkeypatch):
+    monkeypatch.setattr("fastemd._line_batch._NEAREST_BLOCK", 1)
+    samples = np.random.default_rng(8).integers(0, 3, (90, 4)).astype(float)
+    check("wasserstein", samples[:40], samples, 1 + samples[:40])
+    samples[37, 2] = np.nan
+    with pytest.raises(ValueError, match=r"queries\[37\] holds NaN"):
+        nearest.wasserstein(samples, samples[:9])

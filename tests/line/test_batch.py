@@ -100,7 +100,7 @@ def test_messages(call, changes, message):
 def test_faults_of_a_whole_collection():
     with pytest.raises(ValueError, match="xs has 1 items and ys has 2"):
         line_pairs([[1]], [[1], [2]])
-    with pytest.raises(OverflowError, match=re.escape("between xs[1] and xs[2]")):
+    with pytest.raises(OverflowError, match=re.escape("xs[1] against xs[2]")):
         line_matrix([[0], [1e308], [-1e308]])
 
 

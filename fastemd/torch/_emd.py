@@ -1,0 +1,215 @@
+"""The earth mover's distance as a loss.
+
+The gradient by the cost is the plan. The rest follow from the duals, by the identity that every `Transport`
+obeys: Σ flow·cost = a·u + b·v - (Σa - mass)·max(u) - (Σb - mass)·max(v).
+"""
+
+import math
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+import fastemd._core as _core
+from fastemd import batch
+from fastemd._arrays import FloatArray, is_sparse, mask_of, numeric_array
+from fastemd._costs import CostLike, Geometry, GridCost, NativeCost, PointCost, float_matrices, read_cost
+from fastemd._results import Transport
+from fastemd._rules import CLOSE, PARTIAL, PENALISED, TRANSPORT, VALUE, Rule, transport_rule
+from fastemd._samples import keep_mask
+from fastemd._transport import run
+from fastemd._weights import check_problem
+from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
+from fastemd.torch._batches import Entries, Shape, batch_shape, stacked, through_normalisation
+
+
+def emd(
+    a: TensorLike | None,
+    b: TensorLike | None,
+    cost: "torch.Tensor | CostLike",
+    *,
+    mass: float | torch.Tensor | Literal["min"] | None = None,
+    extra_mass_penalty: float | torch.Tensor | Literal["max"] | None = None,
+    per_unit: bool = False,
+    progress: bool = False,
+    workers: int | None = None,
+) -> torch.Tensor:
+    """The least Σ flow[i, j] · cost[i, j] over flows with marginals `a` and `b`, differentiable in all three.
+
+    Nothing is normalised and no root is taken, so the unit is mass times cost.
+
+    Parameters
+    ----------
+    a, b : Tensor or None, shapes (..., n) and (..., m)
+        As in `fastemd.emd`. Without an option, `b` is rescaled to the total of `a`, and the gradient passes
+        through that. With a `GridCost`, the last axes may be the grid's.
+    cost : Tensor of shape (..., n, m), or any cost of `fastemd.emd` as a constant
+        `inf` forbids a pair, whose gradient is then 0.
+    mass, extra_mass_penalty : float, str or Tensor of shape (), optional
+        As in `fastemd.emd`; one value for the whole batch. A tensor gets a gradient too.
+    per_unit, progress, workers
+        As in `fastemd.emd`.
+
+    Returns
+    -------
+    Tensor, shape (...)
+
+    Examples
+    --------
+    >>> cost = torch.tensor([[3.0, 1.0], [2.0, 7.0]], requires_grad=True)
+    >>> loss = emd([0.25, 0.75], [0.5, 0.5], cost)
+    >>> loss.backward()
+    >>> loss.item(), cost.grad.tolist()
+    (3.0, [[0.0, 0.25], [0.5, 0.25]])
+    """
+    solve = partial(_solve, per_unit=per_unit, progress=progress, workers=workers)
+    return differentiable(solve, cost=cost, a=a, b=b, mass=mass, extra_mass_penalty=extra_mass_penalty)
+
+
+class _Problems(NamedTuple):
+    a: NDArray[Any] | None  # (k, n)
+    b: NDArray[Any] | None
+    costs: list[NativeCost]  # each distinct one
+    cost_of: NDArray[np.intp]  # (k,): which of them an item has
+    batch: Shape
+    shapes: dict[str, Shape]  # of each argument's gradient
+
+    def item(self, k: int) -> tuple[NDArray[Any] | None, NDArray[Any] | None, NativeCost]:
+        a, b = (None if weights is None else weights[k] for weights in (self.a, self.b))
+        return a, b, self.costs[self.cost_of[k]]
+
+
+def _read(a: object, b: object, cost: object) -> _Problems:
+    costs: list[NativeCost]
+    if isinstance(cost, PointCost | GridCost) or is_sparse(cost):
+        costs = [read_cost(cost)]
+        shape = costs[0].shape
+    else:
+        matrices = numeric_array(cost, "cost")
+        shape = matrices.shape
+        if len(shape) < 2 or 0 in shape[-2:]:
+            raise ValueError(f"cost has shape {shape}; expected (..., n, m), with at least one pair")
+        matrices = float_matrices(matrices, mask_of(cost), False)
+        costs = [read_cost(matrices[index]) for index in np.ndindex(shape[:-2])]
+    grid = costs[0].grid if costs and isinstance(costs[0], Geometry) else None
+    sides, shapes, batches = {}, {}, {"cost": shape[:-2]}
+    for name, value, count in (("a", a, shape[-2]), ("b", b, shape[-1])):
+        if value is not None:
+            weights = np.ma.filled(keep_mask(value, name), 0)
+            item = shapes[name] = grid if grid and weights.shape[-len(grid) :] == grid else (count,)
+            if weights.shape[-len(item) :] != item:
+                raise ValueError(
+                    f"{name} has shape {weights.shape}; expected (..., {count}), as cost has shape {shape}"
+                )
+            batches[name] = weights.shape[: -len(item)]
+            sides[name] = weights.reshape(*batches[name], count)
+    whole = batch_shape(batches)
+    first, second = (stacked(sides[name], whole) if name in sides else None for name in "ab")
+    cost_of = np.broadcast_to(np.arange(len(costs)).reshape(shape[:-2]), whole).ravel()
+    shapes = {name: whole + item for name, item in shapes.items()} | {"cost": shape}
+    return _Problems(first, second, costs, cost_of, whole, shapes)
+
+
+def _solve(
+    wanted: set[str],
+    *,
+    mass: object,
+    extra_mass_penalty: object,
+    per_unit: bool,
+    progress: bool,
+    workers: int | None,
+    **given: object,
+) -> Solved:
+    rule, problems = transport_rule(mass, extra_mass_penalty, per_unit), _read(**given)
+    if not wanted:
+        return Solved(
+            np.reshape(_run(problems, given["cost"], rule, VALUE, progress, workers), problems.batch)
+        )
+    plans: list[Transport] = _run(problems, given["cost"], rule, TRANSPORT, progress, workers)
+    values = np.array([plan.cost for plan in plans])
+
+    def pullback(upstream: FloatArray) -> Gradients:
+        factors = upstream.ravel() / ([plan.mass for plan in plans] if per_unit else 1)
+        totals = [
+            np.ones(len(plans)) if weights is None else weights.sum(1, dtype=float)
+            for weights in (problems.a, problems.b)
+        ]
+        by_penalty = factors * np.abs(totals[0] - totals[1])
+        gradients = {"extra_mass_penalty": by_penalty.sum()}
+        if "cost" in wanted:
+            gradients["cost"] = _cost_gradient(problems, plans, factors, by_penalty * math.isnan(rule[2]))
+        if wanted & {"a", "b", "mass"}:
+            gradients |= _mass_gradients(problems, plans, rule, totals, factors, wanted, workers)
+        return gradients
+
+    return Solved(values.reshape(problems.batch), pullback)
+
+
+def _run(
+    problems: _Problems, cost: object, rule: Rule, output: int, progress: bool, workers: int | None
+) -> Any:
+    if not problems.batch:
+        return [run(*problems.item(0), rule, output, None, progress, workers)]
+    a, b, costs = problems[:3]
+    shared = len(problems.shapes["cost"]) == 2
+    each = cost if shared else [costs[k] for k in problems.cost_of]
+    try:
+        return batch._transport(a, b, each, rule, output, progress, workers)
+    except ValueError:
+        for k, index in enumerate(np.ndindex(problems.batch)):
+            a_name, b_name, cost_name = (f"{name}{list(index)}" for name in ("a", "b", "cost"))
+            check_problem(*problems.item(k), rule, (a_name, b_name, "cost" if shared else cost_name))
+        raise
+
+
+def _cost_gradient(
+    problems: _Problems, plans: list[Transport], factors: FloatArray, by_largest: FloatArray
+) -> NDArray[Any]:
+    matrices: list[Any] = problems.costs
+    shape = problems.shapes["cost"]
+    gradient = np.zeros((len(matrices), *shape[-2:]), matrices[0].dtype if matrices else float)
+    items, rows, cols, flow = Entries.of(plans)
+    np.add.at(gradient, (problems.cost_of[items], rows, cols), factors[items] * flow)
+    for k, factor in enumerate(np.bincount(problems.cost_of, by_largest)):
+        if factor and (allowed := matrices[k] < np.inf).any():
+            gradient[k].flat[np.where(allowed, matrices[k], -np.inf).argmax()] += factor
+    return gradient.reshape(shape)
+
+
+def _mass_gradients(
+    problems: _Problems,
+    plans: list[Transport],
+    rule: Rule,
+    totals: list[FloatArray],
+    factors: FloatArray,
+    wanted: set[str],
+    workers: int | None,
+) -> dict[str, Any]:
+    """By `a`, `b` and `mass`."""
+    kind, _, penalty, per_unit = rule
+    n, m = problems.shapes["cost"][-2:]
+    u, v = np.reshape([plan.u for plan in plans], (-1, n)), np.reshape([plan.v for plan in plans], (-1, m))
+    costs = np.array([plan.cost for plan in plans])
+    # The value depends on the weights at a fixed mass moved, and on that mass.
+    by_mass = u.max(1) + v.max(1) - per_unit * costs
+    heavier = np.sign(totals[0] - totals[1])
+    penalties: FloatArray | float = penalty
+    if math.isnan(penalty):
+        largest = [_core.PreparedCost(cost, False, workers).largest() for cost in problems.costs]
+        penalties = np.take(largest, problems.cost_of)
+    gradients: dict[str, Any] = {"mass": factors @ by_mass}
+    for name, weights, duals, sign in (("a", problems.a, u, 1), ("b", problems.b, v, -1)):
+        if name not in wanted or weights is None:
+            continue
+        if kind == CLOSE:  # the value is Σa, unless per unit, times the cost between the normalised weights
+            gradient = through_normalisation(duals, weights.astype(float)) * totals[0][:, None]
+            by_total = costs / totals[0] * (name == "a" and not per_unit)
+        else:
+            gradient = duals - duals.max(1, keepdims=True)
+            # The lighter side sets the mass moved. At a tie, each takes half.
+            by_total = by_mass * (kind != PARTIAL) * (1 - sign * heavier) / 2
+            by_total += (kind == PENALISED) * penalties * sign * heavier
+        gradients[name] = ((gradient + by_total[:, None]) * factors[:, None]).reshape(problems.shapes[name])
+    return gradients

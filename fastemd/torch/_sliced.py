@@ -1,0 +1,141 @@
+"""The sliced distance as a loss. The backward pass draws the directions again, a block at a time."""
+
+import math
+from collections.abc import Iterable
+from copy import deepcopy
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import torch
+
+from fastemd import _sliced
+from fastemd._arrays import FloatArray, real_array
+from fastemd._line import check_order
+from fastemd._line_batch import line_pairs
+from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
+from fastemd.torch._batches import read_clouds, through_unit_length
+from fastemd.torch._line import Lines, line_gradients
+
+_NAMES = ("x", "y", "x_weights", "y_weights")
+_BLOCK_VALUES = 1 << 17  # projected at a time; a plan and its gradient take about ten numbers for each
+
+
+def sliced_wasserstein(
+    x: TensorLike,
+    y: TensorLike,
+    x_weights: TensorLike | None = None,
+    y_weights: TensorLike | None = None,
+    *,
+    p: float = 1,
+    projections: int | TensorLike = 100,
+    rng: int | np.random.Generator | None = None,
+    workers: int | None = None,
+) -> torch.Tensor:
+    """An estimate of the sliced distance, differentiable in the points, the weights and given directions.
+
+    It is (mean over directions θ of W_p(x·θ, y·θ)^p)^(1/p), in the unit of the coordinates. All items of a
+    batch share the directions.
+
+    Parameters
+    ----------
+    x, y, x_weights, y_weights
+        As in `wasserstein`.
+    projections : int or Tensor of shape (d, k)
+        How many directions to draw, or the directions as columns, which are scaled to unit length.
+    rng : int or numpy.random.Generator, optional
+        The source of the directions. By default they follow `torch.manual_seed`.
+    p, workers
+        As in `fastemd.sliced_wasserstein`.
+
+    Returns
+    -------
+    Tensor, shape (...)
+
+    Examples
+    --------
+    >>> x = torch.tensor([[3.0, -1.0]], requires_grad=True)
+    >>> loss = sliced_wasserstein(x, torch.zeros(1, 2), projections=torch.eye(2))
+    >>> loss.backward()
+    >>> loss.item(), x.grad.tolist()
+    (2.0, [[0.5, -0.5]])
+    """
+    solve = partial(_solve, p=check_order(p), rng=rng, workers=workers)
+    return differentiable(solve, x=x, y=y, x_weights=x_weights, y_weights=y_weights, projections=projections)
+
+
+def _solve(
+    wanted: set[str], *, p: float, projections: Any, rng: Any, workers: int | None, **given: object
+) -> Solved:
+    clouds = read_clouds(**given)
+    count, _, d = clouds.x.shape
+    if rng is None and isinstance(projections, Integral):
+        rng = int(torch.randint(2**62, (), device="cpu"))
+    generator = np.random.default_rng(rng)
+    start = deepcopy(generator)
+
+    def item(k: int) -> tuple[FloatArray, FloatArray, FloatArray | None, FloatArray | None]:
+        a, b = (None if weights is None else weights[k] for weights in (clouds.a, clouds.b))
+        return clouds.x[k], clouds.y[k], a, b
+
+    values = np.empty(count)
+    for k in range(count):
+        generator.bit_generator.state = start.bit_generator.state
+        values[k] = _sliced.sliced_wasserstein(
+            *item(k), p=p, projections=projections, rng=generator, workers=workers
+        )
+
+    def pullback(upstream: FloatArray) -> Gradients:
+        size = max(_BLOCK_VALUES // max(clouds.x.shape[1] + clouds.y.shape[1], d), 8)
+        stacks: dict[str, Any] = dict(zip(_NAMES, clouds[:4], strict=True))
+        gradients = {name: np.zeros(stacks[name].shape) for name in wanted - {"projections"}}
+        columns = real_array(projections, "projections")
+        turns = np.zeros(columns.T.shape)
+        for k, factor in enumerate(upstream.flat):
+            blocks = _sliced.direction_blocks(projections, d, deepcopy(start), size)
+            for name, gradient in _item_gradients(*item(k), blocks, wanted, values[k], p, workers).items():
+                total = turns if name == "projections" else gradients[name][k]
+                total += factor * gradient
+        by_columns = (
+            {"projections": through_unit_length(turns, columns.T).T} if "projections" in wanted else {}
+        )
+        return clouds.unstacked(gradients) | by_columns
+
+    return Solved(values.reshape(clouds.batch), pullback)
+
+
+def _item_gradients(
+    x: FloatArray,
+    y: FloatArray,
+    a: FloatArray | None,
+    b: FloatArray | None,
+    blocks: Iterable[FloatArray],
+    wanted: set[str],
+    value: float,
+    p: float,
+    workers: int | None,
+) -> dict[str, FloatArray]:
+    """Under "projections", the gradient by each unit direction."""
+    x, y, exponent = _sliced._centred(x, y, a)
+    turning = "projections" in wanted
+    needed = wanted | {"x", "y"} if turning else wanted
+    sums: dict[str, Any] = dict.fromkeys(wanted - {"projections"}, 0.0)
+    turns, shares = [], 0.0
+    for block in blocks:
+        lines = Lines(block @ x.T, block @ y.T, a, b)
+        # Every direction's W_p^p enters the mean alike, so each is differentiated as if it were the whole.
+        distances, factors = np.full(len(block), math.ldexp(value, -exponent)), np.ones(len(block))
+        if p == math.inf:  # only the directions that attain the largest distance count
+            factors = 1.0 * (line_pairs(*lines, p=p, workers=workers) >= distances * (1 - 1e-12))
+        along = line_gradients(lines, _NAMES, needed, distances, factors, p, workers)
+        shares += factors.sum()
+        for name in sums:
+            sums[name] += (
+                along[name].T @ block if name in ("x", "y") else np.ldexp(along[name].sum(0), exponent)
+            )
+        if turning:
+            turns.append(np.ldexp(along["x"] @ x + along["y"] @ y, exponent))
+    if turning:
+        sums["projections"] = np.concatenate(turns)
+    return {name: total / max(shares, 1) for name, total in sums.items()}

@@ -10,7 +10,8 @@ import torch
 from fastemd import _line
 from fastemd._arrays import FloatArray
 from fastemd._line import NanPolicy
-from fastemd._line_batch import LinePlan, Names, line_plan
+from fastemd._line_batch import LinePlan, line_plan
+from fastemd._lists import Names
 from fastemd._memory import allocate
 from fastemd._potential import _shares
 from fastemd._samples import Samples, keep_mask

@@ -1,0 +1,26 @@
+/* The whole matrix of distances between two clouds, for callers who ask for one. Coordinates are not checked:
+ * NaN and infinities pass into the result. */
+#pragma once
+
+#include "cost/cost.h"
+#include "runtime/isa.h"
+
+/* From differences, which is the quicker way in few dimensions. Writes floats if `single`. */
+CHECKED Status fill_distances(const Cost *cost, Worker *worker, void *values, bool single);
+
+typedef enum { FROM_PRODUCTS_SQUARES, FROM_PRODUCTS_ROOTS, FROM_PRODUCTS_COSINES } FromProducts;
+
+/* The arrays all hold floats or all hold doubles, row after row. */
+typedef struct {
+    void *values;           /* the inner products of the factors */
+    const void *factors[2]; /* the points, perhaps about another origin */
+    const void *points[2];
+    int64_t count[2], dimensions;
+    bool single;
+    FromProducts wanted;
+    double least_share; /* of the two squared norms' sum; a smaller square is taken from differences */
+} Products;
+
+/* Turns the inner products into distances, in place. */
+CHECKED Status finish_products(const Products *products, Worker *worker);
+DECLARE_KERNEL(Status, finish_products, const Products *products, Worker *worker);

@@ -22,6 +22,7 @@ __all__ = ["emd", "emd_samples", "emd_with_flow"]
 
 _NAMES = ("first_histogram", "second_histogram", "distance_matrix")
 _LARGEST_PENALTY: Rule = (PENALISED, 0.0, math.nan, False)
+_MANY_BINS = 64  # with fewer, a solve takes little longer than asking whether it is needed
 _TIE = 1e-12  # costs this close, relatively, are equally good
 
 
@@ -44,6 +45,8 @@ def emd(
     """
     rule = _read_options(extra_mass_penalty, backend)
     a, b, cost = _read_problem(first_histogram, second_histogram, distance_matrix)
+    if len(a) >= _MANY_BINS and _nothing_moves(a, b, cost):
+        a, b = np.abs(a - b), np.zeros(len(a))
     try:
         value: float = _core.transport(a, b, cost, rule, VALUE, False, None, None, None)
     except Rejected:
@@ -74,7 +77,8 @@ def emd_with_flow(
         if found := _core.flow_past_shared_mass(a, b, cost, rule, _TIE):
             return found
     except (Rejected, InfeasibleError):
-        pass
+        if len(a) and (a == b).all() and _nothing_moves(a, b, cost):
+            return 0.0, np.diag(a).tolist()
     try:
         value, flow = _with_most_mass_fixed(a, b, cost, rule)
     except Rejected:
@@ -159,6 +163,15 @@ def _read_sample(values: ArrayLike, name: str) -> FloatArray:
     if len(sample) == 0:
         raise ValueError(f"{name} is empty; expected at least one value")
     return sample
+
+
+def _nothing_moves(a: FloatArray, b: FloatArray, cost: FloatArray) -> bool:
+    """Whether one histogram holds all of the other, at no cost, and no move would pay."""
+    if _core.plain_total(a, len(a)) > _core.plain_total(b, len(b)):
+        a, b = b, a
+    if np.count_nonzero(a <= b) < len(a):
+        return False
+    return bool(a.min() >= 0 and b.max() < math.inf and not cost.diagonal().any() and cost.min() >= 0)
 
 
 def _degenerate_value(a: FloatArray, b: FloatArray, cost: NDArray[Any], rule: Rule) -> float:

@@ -18,7 +18,7 @@ from fastemd.compat._nonfinite import nonfinite_distance, without_infinities
 __all__ = ["energy_distance", "linear_sum_assignment", "wasserstein_distance", "wasserstein_distance_nd"]
 
 _ROOT_2 = math.sqrt(2)
-_LARGE_INTEGER = 2**32  # beyond this, a difference of 1 nears the solver's relative accuracy
+_LARGE_INTEGER = 2.0**32  # beyond this, a difference of 1 nears the solver's relative accuracy
 
 
 def wasserstein_distance(
@@ -139,7 +139,7 @@ def _match_any(value: object, maximize: bool) -> tuple[IndexArray, IndexArray]:
         raise ValueError(f"cost_matrix {came}; expected a matrix, as a dense array with two axes")
     is_array = isinstance(value, np.ndarray)
     cost = matrix.astype(np.float64, casting="safe" if is_array else "unsafe")
-    if matrix.dtype.kind in "iu" and matrix.itemsize == 8 and np.abs(cost).max(initial=0) > _LARGE_INTEGER:
+    if matrix.dtype.kind in "iu" and matrix.itemsize == 8 and np.vdot(cost, cost) > _LARGE_INTEGER**2:
         cost, maximize = _without_offsets(~matrix if maximize else matrix), False
     check_size(cost.shape, "cost_matrix")
     pairs = _core.matched_pairs(cost, maximize)

@@ -1,7 +1,9 @@
 import importlib
 import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import ot
 import pytest
@@ -40,3 +42,15 @@ assert scipy.wasserstein_distance(*x) == pyemd.emd(*x, x) == 0
 
 def test_no_peer_is_needed():
     subprocess.run([sys.executable, "-c", WITHOUT_PEERS], check=True)
+
+
+def test_the_migration_page_runs():
+    page = (Path(__file__).parents[2] / "docs" / "migration.md").read_text(encoding="utf-8")
+    names, checked = {}, 0
+    for line in "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)).splitlines():
+        if stated := re.search(r"# (\d+\.\d+)", line):
+            assert eval(line, names) == float(stated[1]), line
+            checked += 1
+        else:
+            exec(line, names)
+    assert checked

@@ -27,6 +27,15 @@ def test_histograms(twins, rng, name, penalty):
     assert getattr(pyemd, name)(a, b, M, penalty, "cpp") == getattr(pyemd, name)(a, b, M, penalty)
 
 
+def test_one_long_histogram_within_another(twins):
+    a, M = np.random.default_rng(0).random(70), line(70)
+    for pair in (a, a), (a, a + 1), (2 * a, a), (a, a[::-1].copy()):
+        twins.agree(lambda pyemd: pyemd.emd(*pair, M))
+    assert pyemd.emd(a, a, M + 1) == pytest.approx(a.sum())
+    M[0, 1] = -3
+    assert pyemd.emd(a, a, M) == pytest.approx(-2 * min(a[:2]))
+
+
 def test_asymmetric_distances(twins):
     M = np.array([[0.0, 1], [5, 0]])
     for a in np.eye(2):

@@ -78,7 +78,8 @@ def emd_with_flow(
             return found
     except (Rejected, InfeasibleError):
         if len(a) and (a == b).all() and _nothing_moves(a, b, cost):
-            return 0.0, np.diag(a).tolist()
+            zeros = [0.0] * len(a)
+            return 0.0, [[*zeros[:k], mass, *zeros[k + 1 :]] for k, mass in enumerate(a.tolist())]
     try:
         value, flow = _with_most_mass_fixed(a, b, cost, rule)
     except Rejected:

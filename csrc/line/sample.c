@@ -1,7 +1,9 @@
 #define _DEFAULT_SOURCE
 #include "line/sample.h"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #include "line/levels.h"
 
@@ -20,6 +22,8 @@ void reserve_scratch(Worker *worker, int64_t bytes) {
 #ifdef MADV_HUGEPAGE
     const size_t lead = -(uintptr_t)block % HUGE_PAGE;
     if (block && bytes > 2 * HUGE_PAGE) madvise(block + lead, (size_t)bytes - lead, MADV_HUGEPAGE);
+#else
+    (void)block;
 #endif
     arena_release(&worker->arena, mark);
 }

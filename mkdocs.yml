@@ -5,6 +5,7 @@ nav:
   - One dimension: one-dimension.md
   - Many problems: collections.md
   - Learning and plots: learning.md
+  - Migration: migration.md
   - Gallery: gallery.md
   - API reference: reference.md
   - Contributing: contributing.md

@@ -63,6 +63,14 @@ def test_progress_ends_at_its_total(name, capsys):
     assert done == total != "0"
 
 
+def test_progress_of_a_symmetric_matrix_counts_solved_pairs():
+    seen = []
+    report = pairwise._of_triangle(lambda done, *_: seen.append(done), 5)
+    for cells in range(1, 26):
+        report(cells, 0, 0.0)
+    assert seen == np.triu(np.ones((5, 5))).cumsum().tolist()
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("kind", ["batch", "pairwise", "nearest", "one query"])
 def test_ctrl_c_stops_a_call_of_minutes(kind, workers):

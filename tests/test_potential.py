@@ -62,14 +62,9 @@ def test_ties_and_shared_points(metric, d):
     assert_optimal(x, x[::-1], metric=metric)
 
 
-LOST_DIGITS = pytest.mark.xfail(
-    reason="the line's duals start from its lowest point, however light", strict=True
-)
-
-
 @pytest.mark.parametrize(
     ("d", "place"),
-    [(1, 0), (1, 1e13), pytest.param(1, -1e13, marks=LOST_DIGITS), (2, 0), (2, 1e13), (2, -1e13)],
+    [(1, 0), (1, 1e13), (1, -1e13), (2, 0), (2, 1e13), (2, -1e13)],
 )
 def test_points_of_weight_zero_do_not_matter(d, place):
     x, y, a, b = problem(30, 25, d)

@@ -231,18 +231,13 @@ def test_at_a_kink_the_gradient_is_an_optimal_plan_and_its_duals():
     assert (u[:, None] + v <= cost + 1e-12).all()
 
 
-LOST_DIGITS = pytest.mark.xfail(
-    reason="the line's duals start from its lowest point, however light", strict=True
-)
-
-
 @pytest.mark.parametrize(
     ("loss", "d", "place"),
     [
         *((loss, d, 0) for loss in CLOUD_LOSSES for d in (1, 2)),
         (losses.wasserstein, 2, -1e8),
-        pytest.param(losses.wasserstein, 1, -1e8, marks=LOST_DIGITS),
-        pytest.param(sliced, 2, -1e8, marks=LOST_DIGITS),
+        (losses.wasserstein, 1, -1e8),
+        (sliced, 2, -1e8),
     ],
 )
 def test_padding_of_weight_zero_changes_nothing(loss, d, place):

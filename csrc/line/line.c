@@ -19,7 +19,8 @@ static Status measure_samples(Worker *worker, const LineMeasure *measure, Sample
     *distance = NAN;
     if (u.survey.has_nan || v.survey.has_nan) return STATUS_OK;
     const int64_t each = u.weights || v.weights || measure->of_cdfs ? 20 : 12;
-    reserve_scratch(worker, each * (u.count + v.count) + 32 * min_int(u.count + v.count, 1 << 16));
+    arena_reserve(&worker->arena,
+                  (size_t)(each * (u.count + v.count) + 32 * min_int(u.count + v.count, 1 << 16)));
     if (measure->period > 0) return circle_distance(worker, &u, &v, p, measure->period, distance);
     TRY(tally_sample(worker, &u));
     TRY(tally_sample(worker, &v));

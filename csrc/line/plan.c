@@ -50,6 +50,33 @@ static double cost_of(double gap, double p) {
     return p == 1 ? fabs(gap) : p == 2 ? gap * gap : pow(fabs(gap), p);
 }
 
+/* From the median of the plan outwards, so that light values far away cannot swamp the duals of the rest. The
+ * plan's entries still count in sorted order. */
+static Status find_duals(const Stack *stack, Worker *worker, int64_t item, const Ranked *x, const Ranked *y) {
+    const int64_t n = x->quantiles.count, m = y->quantiles.count, entries = n + m - 1;
+    const LinePlans plans = stack->plans;
+    const int64_t *rows = plans.rows + item * entries, *cols = plans.cols + item * entries;
+    int64_t median = 0;
+    for (double moved = 0; median < entries - 1 && (moved += plans.flow[item * entries + median]) < 0.5;)
+        median++;
+    for (int step = -1; step <= 1; step += 2) {
+        double u = 0, v = 0;
+        for (int64_t k = median, last_row = rows[k]; k >= 0 && k < entries; last_row = rows[k], k += step) {
+            const double cost =
+                cost_of(x->quantiles.values[rows[k]] - y->quantiles.values[cols[k]], stack->p);
+            if (rows[k] != last_row)
+                u = cost - v;
+            else
+                v = cost - u;
+            plans.u[item * n + (int64_t)x->origins[rows[k]]] = u;
+            plans.v[item * m + (int64_t)y->origins[cols[k]]] = v;
+            TRY(worker_spend(worker, 20));
+        }
+        if (!isfinite(u) || !isfinite(v)) return STATUS_OVERFLOW;
+    }
+    return STATUS_OK;
+}
+
 static Status plan_item(void *context, Worker *worker, int64_t item) {
     const Stack *stack = context;
     const LinePlans plans = stack->plans;
@@ -58,28 +85,22 @@ static Status plan_item(void *context, Worker *worker, int64_t item) {
     TRY(rank_source(worker, line_item(stack->ys, item), &y));
     const int64_t n = x.quantiles.count, m = y.quantiles.count;
     Walk walk = walk_levels(&x.quantiles, &y.quantiles, LEVEL_EXPONENT);
-    int64_t entry = item * (n + m - 1), last_i = 0;
-    double u = 0, v = 0;
+    const int64_t first = item * (n + m - 1);
+    int64_t entry = first;
     for (Pieces pieces; DISPATCH(walk_on)(&walk, &pieces);) {
         TRY(worker_spend(worker, 20 * pieces.count));
         for (int k = 0; k < pieces.count; k++, entry++) {
-            const int64_t i = pieces.i + pieces.passed[k], j = pieces.j + k - pieces.passed[k];
-            const int64_t row = (int64_t)x.origins[i], col = (int64_t)y.origins[j];
-            plans.rows[entry] = row;
-            plans.cols[entry] = col;
+            plans.rows[entry] = pieces.i + pieces.passed[k];
+            plans.cols[entry] = pieces.j + k - pieces.passed[k];
             plans.flow[entry] = pieces.width[k] / walk.whole;
-            if (!plans.u) continue;
-            const double cost = cost_of(x.quantiles.values[i] - y.quantiles.values[j], stack->p);
-            if (i > last_i)
-                u = cost - v;
-            else
-                v = cost - u;
-            plans.u[item * n + row] = u;
-            plans.v[item * m + col] = v;
-            last_i = i;
         }
     }
-    return isfinite(u) && isfinite(v) ? STATUS_OK : STATUS_OVERFLOW;
+    if (plans.u) TRY(find_duals(stack, worker, item, &x, &y));
+    for (entry = first; entry < first + n + m - 1; entry++) {
+        plans.rows[entry] = (int64_t)x.origins[plans.rows[entry]];
+        plans.cols[entry] = (int64_t)y.origins[plans.cols[entry]];
+    }
+    return STATUS_OK;
 }
 
 Status line_plans(Worker *worker, double p, const LineCollection *xs, const LineCollection *ys,

@@ -1,9 +1,4 @@
-#define _DEFAULT_SOURCE
 #include "line/sample.h"
-
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 #include "line/levels.h"
 
@@ -13,20 +8,6 @@ static const double LEAST_PLAIN_WEIGHT = 1e-100, MOST_PLAIN_WEIGHT = 1e100;
 static const double LEAST_SCALED_WEIGHT = 0x1p-990;
 
 double weight_factor(double largest) { return ldexp(1, (100 - ilogb(largest)) / 2); }
-
-void reserve_scratch(Worker *worker, int64_t bytes) {
-    enum { HUGE_PAGE = 2 << 20 };
-    if (bytes <= ARENA_BUILT_IN_BYTES) return;
-    const ArenaMark mark = arena_mark(&worker->arena);
-    char *block = arena_take(&worker->arena, (size_t)bytes);
-#ifdef MADV_HUGEPAGE
-    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
-    if (block && bytes > 2 * HUGE_PAGE) madvise(block + lead, (size_t)bytes - lead, MADV_HUGEPAGE);
-#else
-    (void)block;
-#endif
-    arena_release(&worker->arena, mark);
-}
 
 static Status make_contiguous(Worker *worker, const double **x, int64_t n, int64_t step) {
     if (step == 1) return STATUS_OK;

@@ -24,10 +24,6 @@ typedef struct {
     double total;
 } Quantiles;
 
-/* Has the arena hold one block for all that follows. Page faults cost as much as sorting, and malloc hands a
- * single block back to the next call, where it would return several smaller ones to the system. */
-void reserve_scratch(Worker *worker, int64_t bytes);
-
 CHECKED Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *sample);
 
 /* A factor that brings the largest weight into the range of a Sample, applied twice as it may be huge. */

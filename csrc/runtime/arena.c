@@ -1,7 +1,11 @@
+#define _DEFAULT_SOURCE
 #include "runtime/arena.h"
 
 #include <stdint.h>
 #include <stdlib.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #ifdef CHECK_INVARIANTS
 enum { SMALLEST_BLOCK = 0, KEEPS_BLOCKS = false };
@@ -44,6 +48,17 @@ void arena_close(Arena *arena) {
     free_spares_smaller_than(arena, SIZE_MAX);
 }
 
+/* Large solves hop all over their memory, and small pages would cost them faults and address translations. */
+static void ask_for_huge_pages(void *block, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    enum { HUGE_PAGE = 2 << 20 };
+    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (bytes > 2 * HUGE_PAGE) madvise((char *)block + lead, bytes - lead, MADV_HUGEPAGE);
+#else
+    (void)block, (void)bytes;
+#endif
+}
+
 void *arena_take_from_new_block(Arena *arena, size_t bytes) {
     if (KEEPS_BLOCKS) bytes = (bytes + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
     free_spares_smaller_than(arena, bytes);
@@ -58,6 +73,7 @@ void *arena_take_from_new_block(Arena *arena, size_t bytes) {
             return NULL;
         }
         block->bytes = capacity;
+        ask_for_huge_pages(block, capacity);
     }
     block->below = arena->top.block;
     char *start = (char *)(block + 1);

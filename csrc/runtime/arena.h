@@ -41,3 +41,11 @@ static inline void *arena_take(Arena *arena, size_t bytes) {
 }
 
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_take(arena, sizeof(type) * (size_t)(count)))
+
+/* Gets one block for the requests to come. The C library keeps a single large block between calls, where it
+ * would hand several back to the system and fault their pages in again. */
+static inline void arena_reserve(Arena *arena, size_t bytes) {
+    const ArenaMark mark = arena_mark(arena);
+    arena_take(arena, bytes);
+    arena_release(arena, mark);
+}

@@ -106,7 +106,8 @@ static void await_threads(Team *team, Worker *worker) {
 }
 
 static int count_threads(Host *host, int64_t count, double nanoseconds) {
-    const int64_t useful = min_int(count, (int64_t)lesser(nanoseconds / NANOSECONDS_PER_THREAD, MOST_THREADS));
+    const int64_t useful =
+        min_int(count, (int64_t)lesser(nanoseconds / NANOSECONDS_PER_THREAD, MOST_THREADS));
     if (useful < 2) return 1;
     if (host->workers == 0) host->workers = host->count_cores(host->context);
     return (int)min_int(useful, host->workers);

@@ -11,6 +11,14 @@ typedef enum {
     STATUS_OVERFLOW,
 } Status;
 
+/* A size at which one method gives way to another. A checking build lowers it, so that problems small enough
+ * for exact arithmetic reach every method. */
+#ifdef CHECK_INVARIANTS
+#define TUNED(fastest, for_checking) (for_checking)
+#else
+#define TUNED(fastest, for_checking) (fastest)
+#endif
+
 #define CHECKED __attribute__((warn_unused_result))
 
 /* Nothing needs freeing on the way out: all scratch memory belongs to an arena. */

@@ -1,6 +1,7 @@
-/* The vector types of the *.simd.c files, on the vector extensions of GCC and Clang. Arithmetic and comparisons
- * are plain operators; this header adds what those lack. Where no intrinsic fits, loops over the lanes stand
- * in: on Arm, and under -DEMULATE_AVX512, which runs the 8-lane kernels on a processor with only AVX2. */
+/* The vector types of the *.simd.c files, on the vector extensions of GCC and Clang. Arithmetic and
+ * comparisons are plain operators; this header adds what those lack. Where no intrinsic fits, loops over the
+ * lanes stand in: on Arm, and under -DEMULATE_AVX512, which runs the 8-lane kernels on a processor with only
+ * AVX2. */
 #pragma once
 
 #include <stdint.h>

@@ -9,13 +9,19 @@ Status batch_open(Batch *batch, Worker *worker) {
 }
 
 double batch_pair_nanoseconds(const Batch *batch) {
-    double pairs = 1;
-    for (Side side = ROWS; side <= COLS; side++) {
-        const Items *items = &batch->items[side];
-        pairs *= items->starts ? (double)items->starts[items->count] / (double)items->count
-                               : batch->costs->count[side];
+    const int64_t costs = batch->layout == COSTS_LISTED ? batch->items[ROWS].count : 1;
+    double sum = 0;
+    for (const Cost *cost = batch->costs; cost < batch->costs + costs; cost++) {
+        double pairs = 1;
+        for (Side side = ROWS; side <= COLS; side++) {
+            const Items *items = &batch->items[side];
+            const bool own_sizes = items->starts && batch->layout != COSTS_LISTED;
+            pairs *=
+                own_sizes ? (double)items->starts[items->count] / (double)items->count : cost->count[side];
+        }
+        sum += 1000 + ((batch->options.weights[ROWS].ones ? 3 : 15) + 0.1 * cost->dimensions) * pairs;
     }
-    return 1000 + (15 + 0.1 * batch->costs->dimensions) * pairs;
+    return sum / (double)costs;
 }
 
 Status batch_pose(const Batch *batch, Worker *worker, int64_t first, int64_t second, Cost *cost,

@@ -50,7 +50,7 @@ bool KERNEL(ascend_beyond)(const Table *table, const Demand *demands, int32_t co
     for (int32_t i = 0; i < width; i += FLOAT_LANES) {
         Floats least = floats_all(1e30f);
         for (int32_t j = 0; j < count; j++) least = floats_min(floats_load(demands[j].line + i), least);
-        floats_store(dual + i, least * (float)1);
+        floats_store(dual + i, least);
     }
     double first_gap = 0;
     for (int step = 0; step < MOST_STEPS; step++) {
@@ -61,10 +61,10 @@ bool KERNEL(ascend_beyond)(const Table *table, const Demand *demands, int32_t co
         float steepness = 0;
         for (int32_t i = 0; i < width; i++) {
             const float slope = table->share[i] - load[i];
-            load[i] = slope / (table->share[i] + (float)1 / (float)width);
+            load[i] = slope / (table->share[i] + 1 / (float)width);
             steepness += slope * load[i];
         }
-        const float length = (float)(1 * (target - bound + 0.1 * first_gap)) / steepness;
+        const float length = (float)(target - bound + 0.1 * first_gap) / steepness;
         if (!(length < 1e30f)) break;
         for (int32_t i = 0; i < width; i++) dual[i] += length * load[i];
     }

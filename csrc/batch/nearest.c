@@ -94,7 +94,7 @@ static Status examine(void *context, Worker *worker, int64_t place) {
     Neighbour item = query->queue[place];
     if (item.value > threshold) return STATUS_OK;
     bool beyond = false;
-    if (threshold < INFINITY && query->table.costs) {
+    if (query->table.costs && (threshold == 0 || isnormal(threshold / query_mass(query)))) {
         const double target = cost_to_solver(batch->costs, threshold / query_mass(query));
         TRY(histogram_is_beyond(&query->table, &batch->items[COLS], item.index, target, worker, &beyond));
     } else if (threshold < INFINITY && batch->layout == COSTS_CLOUDS) {
@@ -103,6 +103,23 @@ static Status examine(void *context, Worker *worker, int64_t place) {
     if (beyond) return STATUS_OK;
     TRY(batch_value(batch, worker, query->query, item.index, &item.value));
     admit(query, item);
+    return STATUS_OK;
+}
+
+/* Order only matters until the neighbours are found, and a longer sort would keep Ctrl-C waiting. */
+static Status sort_promising(Neighbour *queue, int64_t count, Worker *worker) {
+    enum { MOST_SORTED = 1 << 16 };
+    for (uint64_t draw = 0; count > MOST_SORTED; draw++) {
+        const Neighbour pivot = queue[scramble_below(draw, (uint32_t)min_int(count, UINT32_MAX))];
+        int64_t front = 0;
+        for (int64_t at = 0; at < count; at++) {
+            const Neighbour item = queue[at];
+            if (compare(&item, &pivot) < 0) queue[at] = queue[front], queue[front++] = item;
+            TRY(worker_spend(worker, 10));
+        }
+        count = front;
+    }
+    qsort(queue, (size_t)count, sizeof *queue, compare);
     return STATUS_OK;
 }
 
@@ -121,7 +138,7 @@ static Status answer(void *context, Worker *worker, int64_t index) {
     for (int64_t at = 0; at < job->k; at++) query.best[at] = (Neighbour){INFINITY, INT64_MAX};
     if (job->vocabulary.slot) TRY(tabulate(job->batch, &job->vocabulary, index, worker, &query.table));
     TRY(parallel_for(worker, corpus, 100, bound_item, &query, NULL));
-    qsort(query.queue, (size_t)corpus, sizeof *query.queue, compare);
+    TRY(sort_promising(query.queue, corpus, worker));
     const Status status =
         parallel_for(worker, corpus, batch_pair_nanoseconds(job->batch) / 16, examine, &query, NULL);
     pthread_mutex_destroy(&query.lock);

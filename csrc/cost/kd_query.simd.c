@@ -18,6 +18,21 @@ ALWAYS_INLINE Vec squared_plane_bound(int dimensions, const double *family, cons
     return vec_multiply_add(distance, vec_all(1 - 0x1p-48), plane);
 }
 
+/* And so it has for cityblock distances: along each axis, at the kink or else at the end that the slope
+ * favours. */
+ALWAYS_INLINE Vec cityblock_plane_bound(int dimensions, const double *family, const double *point) {
+    Vec distance = vec_all(0), plane = field(family, BOX_HEIGHT, 0);
+    for (int k = 0; k < dimensions; k++) {
+        const Vec gap = field(family, BOX_CENTRE, k) - point[k], half = field(family, BOX_HALF_WIDTH, k);
+        const Vec slope = field(family, BOX_SLOPE, k);
+        const Vec step = vec_select((Mask)(vec_abs(slope) > 1), vec_select((Mask)(slope > 0), -half, half),
+                                    vec_max(vec_min(-gap, half), -half));
+        distance += vec_abs(gap + step) - 0x1p-50 * half;
+        plane = vec_multiply_add(slope, step, plane);
+    }
+    return vec_multiply_add(distance, vec_all(1 - 0x1p-48), plane);
+}
+
 /* Otherwise the cost gives way to its tangent plane at the centre of the box. */
 ALWAYS_INLINE Vec tangent_plane_bound(Metric metric, int dimensions, double exponent, const double *family,
                                       const double *point) {
@@ -54,10 +69,11 @@ ALWAYS_INLINE Vec box_bound(Metric metric, int dimensions, double exponent, cons
         folded = fold_gap(metric, folded, vec_max(gap, vec_all(0)));
     }
     const Vec flat = vec_raise(folded, exponent) + field(family, BOX_FLOOR, 0);
-    const Vec tilted = metric == METRIC_EUCLIDEAN && exponent == 1
-                           ? squared_plane_bound(dimensions, family, point)
-                           : tangent_plane_bound(metric, dimensions, exponent, family, point);
-    return vec_max(tilted, flat);
+    if (exponent == 1 && metric == METRIC_EUCLIDEAN)
+        return vec_max(squared_plane_bound(dimensions, family, point), flat);
+    if (exponent == 1 && metric == METRIC_CITYBLOCK)
+        return vec_max(cityblock_plane_bound(dimensions, family, point), flat);
+    return vec_max(tangent_plane_bound(metric, dimensions, exponent, family, point), flat);
 }
 
 typedef struct {
@@ -77,7 +93,7 @@ ALWAYS_INLINE void offer_panel(Metric metric, int dimensions, double exponent, c
         hits |= mask_bits((Mask)(value < list->threshold)) << (v * LANES);
     }
     for (; hits; hits &= hits - 1)
-        shortlist_add(list, values[__builtin_ctz(hits)], first + __builtin_ctz(hits));
+        shortlist_append(list, values[__builtin_ctz(hits)], first + __builtin_ctz(hits));
 }
 
 ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, const Sites *sites,
@@ -129,5 +145,7 @@ int64_t KERNEL(kd_tree_query)(const Cost *cost, const Sites *sites, const double
             return query(METRIC_EUCLIDEAN, 2, exponent, sites, point, base, slack, list);
         return query(METRIC_EUCLIDEAN, 3, exponent, sites, point, base, slack, list);
     }
+    if (cost->metric == METRIC_CITYBLOCK && cost->dimensions == 2)
+        return query(METRIC_CITYBLOCK, 2, exponent, sites, point, base, slack, list);
     return FOR_METRIC(cost->metric, query, cost->dimensions, exponent, sites, point, base, slack, list);
 }

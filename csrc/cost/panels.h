@@ -37,6 +37,17 @@ static inline Status pack_panels(const Cost *cost, Side side, Sites *sites, Work
 DECLARE_KERNEL(void, panel_row, const Cost *cost, const double *point, const double *panels, int32_t count,
                double *out);
 
+/* With many dimensions the vectors can run along them, and nothing needs packing. That skips the scaling
+ * until the end, so the scale must be moderate. */
+static inline bool folds_in_place(const Cost *cost) {
+    return cost->dimensions >= 32 && cost->scale > 0x1p-100 && cost->scale < 0x1p100;
+}
+
+/* The costs from 1 or FOLD_ROWS points to all of `cols`. */
+enum { FOLD_ROWS = 3 };
+DECLARE_KERNEL(void, fold_rows, const Cost *cost, const double *const *points, int rows, const Sites *cols,
+               double *out, int64_t stride);
+
 /* The sum of squares, sum or maximum of |scale * x - scale * y|. */
 DECLARE_KERNEL(double, fold_pair, const double *x, const double *y, int32_t dimensions, double scale,
                Metric metric);

@@ -37,6 +37,45 @@ double KERNEL(fold_pair)(const double *x, const double *y, int32_t dimensions, d
     return FOR_METRIC(metric, fold, x, y, dimensions, scale);
 }
 
+ALWAYS_INLINE void fold_block(Metric metric, int rows, const Cost *cost, const double *const *x,
+                              const Sites *cols, double *out, int64_t stride) {
+    enum { COLUMNS = 3 };
+    const int32_t dimensions = cost->dimensions, whole = dimensions - dimensions % LANES;
+    const double scale = metric == METRIC_EUCLIDEAN ? cost->scale * cost->scale : cost->scale;
+    const Mask fresh = (Mask)(vec_iota() >= LANES - (dimensions - whole)); /* the last vector overlaps */
+    for (int32_t j = 0; j < cols->count; j += COLUMNS) {
+        const double *y[COLUMNS];
+        for (int c = 0; c < COLUMNS; c++)
+            y[c] = site_point(cost, COLS, cols, (int32_t)min_int(j + c, cols->count - 1));
+        Vec folded[FOLD_ROWS][COLUMNS];
+        for (int r = 0; r < rows; r++)
+            for (int c = 0; c < COLUMNS; c++) {
+                const Vec gap = vec_load(x[r] + dimensions - LANES) - vec_load(y[c] + dimensions - LANES);
+                folded[r][c] = fold_gap(metric, vec_all(0), (Vec)((Mask)gap & fresh));
+            }
+        for (int32_t k = 0; k < whole; k += LANES)
+            for (int r = 0; r < rows; r++)
+                for (int c = 0; c < COLUMNS; c++)
+                    folded[r][c] = fold_gap(metric, folded[r][c], vec_load(x[r] + k) - vec_load(y[c] + k));
+        double totals[FOLD_ROWS][COLUMNS];
+        for (int r = 0; r < rows; r++)
+            for (int c = 0; c < COLUMNS; c++)
+                totals[r][c] =
+                    metric == METRIC_CHEBYSHEV ? vec_greatest(folded[r][c]) : vec_sum(folded[r][c]);
+        for (int r = 0; r < rows; r++)
+            for (int c = 0; c < min_int(COLUMNS, cols->count - j); c++)
+                out[r * stride + j + c] = raise_to(scale * totals[r][c], kernel_exponent(cost));
+    }
+}
+
+void KERNEL(fold_rows)(const Cost *cost, const double *const *points, int rows, const Sites *cols,
+                       double *out, int64_t stride) {
+    if (rows == FOLD_ROWS)
+        FOR_METRIC(cost->metric, fold_block, FOLD_ROWS, cost, points, cols, out, stride);
+    else
+        FOR_METRIC(cost->metric, fold_block, 1, cost, points, cols, out, stride);
+}
+
 bool KERNEL(widen_box)(const double *points, int32_t count, int32_t dimensions, double *low, double *high) {
     Mask bad = {0};
     bool finite = true;

@@ -14,7 +14,7 @@ static Status invert_index(const Cost *cost, Sites *cols, Worker *worker) {
 
 Status prepare_columns(const Cost *cost, Sites *cols, Worker *worker) {
     if (cost->kind == COST_SPARSE && !cols->place) return invert_index(cost, cols, worker);
-    if (cost->kind == COST_POINTS && cost->unit == 0 && !cols->panels)
+    if (cost->kind == COST_POINTS && cost->unit == 0 && !folds_in_place(cost) && !cols->panels)
         return pack_panels(cost, COLS, cols, worker);
     return STATUS_OK;
 }
@@ -45,14 +45,21 @@ Status write_rows(const CostSource *source, Worker *worker, int32_t first, int32
         return STATUS_OK;
     }
     const int64_t row_nanoseconds = (int64_t)(entry_nanoseconds(cost) * cols->count);
-    for (int32_t i = first; count-- > 0; i += step, out += stride) {
-        if (cost->kind == COST_SPARSE)
+    for (int32_t i = first, done; count > 0; count -= done, i += done * step, out += done * stride) {
+        done = 1;
+        if (cost->kind == COST_SPARSE) {
             write_sparse_row(source, site_index(rows, i), out);
-        else if (cost->unit == 0)
-            DISPATCH(panel_row)(cost, site_point(cost, ROWS, rows, i), cols->panels, cols->count, out);
-        else
+        } else if (cost->unit != 0) {
             for (int32_t j = 0; j < cols->count; j++) out[j] = source_cost(source, i, j);
-        TRY(worker_spend(worker, row_nanoseconds));
+        } else if (folds_in_place(cost)) {
+            const double *points[FOLD_ROWS];
+            if (count >= FOLD_ROWS) done = FOLD_ROWS;
+            for (int r = 0; r < done; r++) points[r] = site_point(cost, ROWS, rows, i + r * step);
+            DISPATCH(fold_rows)(cost, points, done, cols, out, stride);
+        } else {
+            DISPATCH(panel_row)(cost, site_point(cost, ROWS, rows, i), cols->panels, cols->count, out);
+        }
+        TRY(worker_spend(worker, done * row_nanoseconds));
     }
     return STATUS_OK;
 }

@@ -12,6 +12,17 @@ CHECKED Status write_rows(const CostSource *source, Worker *worker, int32_t firs
 
 double source_cost(const CostSource *source, int32_t row, int32_t col);
 
+/* Where a sparse row's entries start and end. */
+static inline const int64_t *sparse_span(const CostSource *source, int32_t i) {
+    return source->cost->starts + site_index(&source->sites[ROWS], i);
+}
+
+/* A stored entry as an arc; its head is -1 if the column takes no part. */
+static inline Arc sparse_arc(const CostSource *source, int32_t i, int64_t at) {
+    const Cost *cost = source->cost;
+    return (Arc){i, source->sites[COLS].place[cost->indices[at]], cost->scale * matrix_value(cost, at)};
+}
+
 /* Rough nanoseconds to produce one entry of a row. */
 double entry_nanoseconds(const Cost *cost);
 

@@ -87,15 +87,17 @@ void KERNEL(shortlist_trim)(Shortlist *list) {
     const int count = list->count;
     for (int k = 0; k < 2 * LANES; k += LANES) vec_store(list->value + count + k, vec_all(INFINITY));
     const double kth = kth_least(list->value, count, list->wanted);
-    int ties_wanted = list->wanted, kept = 0;
-    for (int k = 0; k < count; k += LANES)
-        ties_wanted -= __builtin_popcount(mask_bits((Mask)(vec_load(list->value + k) < kth)));
-    for (int k = 0; k < count; k++) {
-        const double value = list->value[k];
-        list->value[kept] = value;
-        list->index[kept] = list->index[k];
-        ties_wanted -= value >= kth && value <= kth;
-        kept += (value < kth) | ((value <= kth) & (ties_wanted >= 0));
+    uint64_t keep = 0, ties = 0;
+    for (int k = 0; k < count; k += LANES) {
+        keep |= (uint64_t)mask_bits((Mask)(vec_load(list->value + k) < kth)) << k;
+        ties |= (uint64_t)mask_bits((Mask)(vec_load(list->value + k) == kth)) << k;
+    }
+    for (int room = list->wanted - __builtin_popcountll(keep); room > 0; room--, ties &= ties - 1)
+        keep |= ties & -ties;
+    int kept = 0;
+    for (; keep; keep &= keep - 1, kept++) {
+        list->value[kept] = list->value[__builtin_ctzll(keep)];
+        list->index[kept] = list->index[__builtin_ctzll(keep)];
     }
     list->count = kept;
     list->threshold = kth;
@@ -150,18 +152,19 @@ double KERNEL(scan_row)(Row row, const double *offset, double base, bool fit, ui
     for (int32_t left = chunks; left > 0;) {
         /* First note the chunks with hits, without a branch; then visit those. */
         enum { BATCH = 32 };
-        int32_t start[BATCH + 1];
-        uint32_t hits[BATCH + 1];
-        int noted = 0;
-        for (int32_t batch = (int32_t)min_int(left, BATCH); batch-- > 0; left--) {
-            start[noted] = chunk * BUCKETS;
-            noted += (hits[noted] = below(sum + chunk * BUCKETS, base, list->threshold)) != 0;
+        int32_t start[BATCH];
+        uint32_t hits[BATCH], noted = 0;
+        for (int k = 0; k < BATCH && left > 0; k++, left--) {
+            start[k] = chunk * BUCKETS;
+            hits[k] = below(sum + start[k], base, list->threshold);
+            noted |= (uint32_t)(hits[k] != 0) << k;
             chunk = chunk + 1 == chunks ? 0 : chunk + 1;
         }
-        for (int k = 0; k < noted; k++) {
+        for (; noted; noted &= noted - 1) {
+            const int k = __builtin_ctz(noted);
             for (uint32_t bits = hits[k]; bits; bits &= bits - 1) {
                 const int32_t j = start[k] + __builtin_ctz(bits);
-                shortlist_add(list, sum[j] - base, j);
+                shortlist_append(list, sum[j] - base, j);
             }
             if (list->count < 2 * list->wanted) continue;
             KERNEL(shortlist_trim)(list);

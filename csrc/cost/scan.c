@@ -76,6 +76,10 @@ static Status search_group(void *context, Worker *worker, int64_t group) {
     TRY(reader_open(&reader, pass->source, worker, pass->groups, true));
     for (int64_t j = 0; j < pass->padded; j++) best[j] = INFINITY;
     for (int32_t i = (int32_t)group; i < pass->source->sites[ROWS].count; i += pass->groups) {
+        if (search->floor && search->floor[i] >= search->price[ROWS][i]) {
+            offer_slots(search, ROWS, i, 0);
+            continue;
+        }
         Row row;
         Shortlist list;
         TRY(reader_row(&reader, i, &row));
@@ -158,15 +162,13 @@ static void sign_sites(const CostSource *source, Side side, double *signatures) 
 }
 
 /* The member nearest to the cell's centre of weight. */
-static int32_t represent(const Sites *fine, const double *signatures, const int32_t *members, int count,
-                         double *weight) {
-    double centre[LANDMARKS] = {0}, nearest = INFINITY;
-    *weight = 0;
-    for (int k = 0; k < count; k++) *weight += fine->weight[members[k]];
+static int32_t represent(const Sites *fine, const double *signatures, const int32_t *members, int count) {
+    double centre[LANDMARKS] = {0}, nearest = INFINITY, weight = 0;
+    for (int k = 0; k < count; k++) weight += fine->weight[members[k]];
     for (int k = 0; k < count; k++)
         for (int mark = 0; mark < LANDMARKS; mark++)
             centre[mark] +=
-                fine->weight[members[k]] / *weight * signatures[(int64_t)members[k] * LANDMARKS + mark];
+                fine->weight[members[k]] / weight * signatures[(int64_t)members[k] * LANDMARKS + mark];
     int32_t chosen = members[0];
     for (int k = 0; k < count; k++) {
         double distance = 0;
@@ -181,27 +183,31 @@ static Status coarsen(const CostSource *source, Worker *worker, Side side, Sites
     const Sites *fine = &source->sites[side];
     Arena *arena = &worker->arena;
     const int32_t cells = (fine->count + CELL - 1) / CELL;
-    *coarse =
-        (Sites){.index = ARENA_ARRAY(arena, int32_t, cells), .weight = ARENA_ARRAY(arena, double, cells)};
+    int32_t *members = ARENA_ARRAY(arena, int32_t, (int64_t)cells *CELL);
+    *coarse = (Sites){.index = ARENA_ARRAY(arena, int32_t, cells),
+                      .weight = ARENA_ARRAY(arena, double, cells),
+                      .members = members};
     const ArenaMark mark = arena_mark(arena);
     double *signatures = ARENA_ARRAY(arena, double, (int64_t)fine->count *LANDMARKS);
-    double *stands_for = ARENA_ARRAY(arena, double, fine->count);
-    int32_t *order = ARENA_ARRAY(arena, int32_t, fine->count);
+    int32_t *order = ARENA_ARRAY(arena, int32_t, fine->count),
+            *stands_for = ARENA_ARRAY(arena, int32_t, fine->count);
     TRY(worker_memory(worker));
     sign_sites(source, side, signatures);
-    for (int32_t k = 0; k < fine->count; k++) order[k] = k, stands_for[k] = 0;
+    for (int32_t k = 0; k < fine->count; k++) order[k] = k, stands_for[k] = -1;
     TRY(kd_order(worker, signatures, LANDMARKS, order, fine->count));
-    for (int32_t first = 0; first < fine->count; first += CELL) {
-        double weight;
-        const int32_t chosen =
-            represent(fine, signatures, order + first, (int)min_int(CELL, fine->count - first), &weight);
-        stands_for[chosen] = weight;
-    }
+    for (int32_t first = 0; first < fine->count; first += CELL)
+        stands_for[represent(fine, signatures, order + first, (int)min_int(CELL, fine->count - first))] =
+            first;
     /* In the matrix's own order, so that reading a coarse row runs forwards through memory. */
     for (int32_t k = 0; k < fine->count; k++) {
-        if (stands_for[k] == 0) continue;
+        if (stands_for[k] < 0) continue;
+        double weight = 0;
+        for (int32_t at = stands_for[k]; at < stands_for[k] + CELL; at++) {
+            *members++ = at < fine->count ? order[at] : -1;
+            weight += at < fine->count ? fine->weight[order[at]] : 0;
+        }
         coarse->index[coarse->count] = site_index(fine, k);
-        coarse->weight[coarse->count++] = stands_for[k];
+        coarse->weight[coarse->count++] = weight;
     }
     arena_release(arena, mark);
     return open_sites(source, side, coarse, worker);

@@ -3,7 +3,7 @@
 #include "cost/panels.h"
 
 bool screen_pays(const Cost *cost) {
-    /* Beyond these limits the error bound, or the power, would leave nothing of a float. */
+    /* Beyond the upper limits the error bound, or the power, would leave nothing of a float. */
     return cost->kind == COST_POINTS && sums_squares(cost) && cost->unit == 0 && cost->p <= 8 &&
            cost->dimensions >= 8 && cost->dimensions <= 1 << 16;
 }

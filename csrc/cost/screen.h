@@ -17,6 +17,12 @@ struct Screen {
 };
 
 bool screen_pays(const Cost *cost);
+
+/* Whether computing every pair properly would cost more than all the rest, even for a small problem. */
+static inline bool screen_beats_matrix(const Cost *cost, int64_t pairs) {
+    return pairs >= 100 * 100 && pairs * cost->dimensions > 1 << 23 && screen_pays(cost);
+}
+
 CHECKED Status screen_pack(const Cost *cost, Side side, const Sites *sites, Worker *worker, Screen **screen);
 
 /* Bounds from `count` sites of `side`, `step` apart from `first`, to the packed points of the other side.

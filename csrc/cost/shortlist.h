@@ -7,6 +7,7 @@
 
 /* Between two calls of shortlist_settle, up to SHORTLIST_BURST entries may be added. */
 enum { SHORTLIST_BURST = 32, SHORTLIST_ROOM = 2 * WIDEST_BREADTH + SHORTLIST_BURST + 2 * WIDEST_LANES };
+_Static_assert(2 * WIDEST_BREADTH + SHORTLIST_BURST <= 64, "a trim marks its entries in one word");
 
 typedef struct {
     int count, wanted;
@@ -24,10 +25,13 @@ static inline void shortlist_reset(Shortlist *list, int wanted, double threshold
     list->threshold = threshold;
 }
 
-static inline void shortlist_add(Shortlist *list, double value, int32_t index) {
+static inline void shortlist_append(Shortlist *list, double value, int32_t index) {
     list->value[list->count] = value;
-    list->index[list->count] = index;
-    list->count += value < list->threshold;
+    list->index[list->count++] = index;
+}
+
+static inline void shortlist_add(Shortlist *list, double value, int32_t index) {
+    if (value < list->threshold) shortlist_append(list, value, index);
 }
 
 static inline void shortlist_settle(Shortlist *list) {
@@ -42,6 +46,20 @@ static inline double shortlist_least(const Shortlist *list) {
     double least = INFINITY;
     for (int k = 0; k < list->count; k++) least = lesser(list->value[k], least);
     return least;
+}
+
+enum { SAMPLE_SIZE = 15 };
+
+/* The median of those values that are positive and finite, or 0. */
+static inline double positive_median(const double values[SAMPLE_SIZE]) {
+    Shortlist list;
+    shortlist_reset(&list, 0, INFINITY);
+    for (int k = 0; k < SAMPLE_SIZE; k++)
+        if (values[k] > 0) shortlist_add(&list, values[k], 0);
+    if (list.count == 0) return 0;
+    list.wanted = (list.count + 1) / 2;
+    DISPATCH(shortlist_trim)(&list);
+    return list.threshold;
 }
 
 /* Where a site's offers go, marked unused from `used` on. */

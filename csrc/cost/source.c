@@ -22,7 +22,7 @@ static const Method *choose_method(const Cost *cost) {
 
 /* A bounded cache, for the sizes at which repeating the matrix product in each pass would be most of the
  * time. */
-enum { MOST_SCREENED_PAIRS = 1 << 23 };
+enum { MOST_SCREENED_PAIRS = TUNED(1 << 23, 1 << 12) };
 
 typedef struct {
     const Cost *cost;
@@ -111,6 +111,7 @@ Status source_as_matrix(const CostSource *source, Side down, Worker *worker, Cos
     for (int32_t j = cols; j < stride; j++)
         for (int32_t i = 0; i < rows; i++) matrix[(int64_t)i * stride + j] = INFINITY;
     *cost = dense_cost(matrix, false, rows, stride, stride);
+    cost->high = source->cost->high;
     *dense = (CostSource){.cost = cost, .sites = {{.count = rows}, {.count = stride}}};
     return STATUS_OK;
 }

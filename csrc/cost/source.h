@@ -15,6 +15,9 @@ typedef struct {
     int32_t *index; /* the cost's row or column at each place; NULL if that is the place itself */
     double *weight; /* NULL if the source is only for exact envelopes */
 
+    const int32_t
+        *members; /* of a coarse level: CELL finer sites, or -1, for each; NULL if they come in turn */
+
     /* A method's own. */
     const double *centroids; /* of a coarse level, in place of the cost's points */
     double *panels;
@@ -44,10 +47,11 @@ typedef struct {
     double reach;   /* only arcs with a reduced cost below this are wanted */
     double slack;   /* arcs that gain less than this over those found may be missed */
     int breadth[2]; /* arcs per row, at least 1, and per column; at most WIDEST_BREADTH */
+    double *floor;  /* if not NULL: no arc that is new to a row has cost + price[COLS] below this */
     Arc *offers[2]; /* breadth slots per site; an unused slot has tail -1 */
 } Search;
 
-enum { WIDEST_BREADTH = 32 };
+enum { WIDEST_BREADTH = 16 };
 
 /* A request to lower least[k] to the least of cost + offset over the arcs of each site k of one side. */
 typedef struct {

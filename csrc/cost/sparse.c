@@ -6,24 +6,14 @@ static Status open_sites(const CostSource *source, Side side, Sites *sites, Work
     return side == COLS ? prepare_columns(source->cost, sites, worker) : STATUS_OK;
 }
 
-/* The stored entry as an arc; its head is -1 if the column takes no part. */
-static inline Arc entry(const CostSource *source, int32_t i, int64_t at) {
-    const Cost *cost = source->cost;
-    return (Arc){i, source->sites[COLS].place[cost->indices[at]], cost->scale * matrix_value(cost, at)};
-}
-
-static inline const int64_t *row_span(const CostSource *source, int32_t i) {
-    return source->cost->starts + site_index(&source->sites[ROWS], i);
-}
-
 static Status envelope(const CostSource *source, Worker *worker, const Envelope *request) {
     const Side side = request->side;
     const double *offset = request->offset;
     double *least = request->least;
     for (int32_t i = 0; i < source->sites[ROWS].count; i++) {
-        const int64_t *span = row_span(source, i);
+        const int64_t *span = sparse_span(source, i);
         for (int64_t at = span[0]; at < span[1]; at++) {
-            const Arc arc = entry(source, i, at);
+            const Arc arc = sparse_arc(source, i, at);
             if (arc.head < 0) continue;
             double *target = &least[side == ROWS ? i : arc.head];
             *target = lesser(arc.cost + offset[side == ROWS ? arc.head : i], *target);
@@ -45,12 +35,12 @@ static Status search_entries(const CostSource *source, Worker *worker, const Sea
         best[slot] = search->reach, search->offers[COLS][slot].tail = -1;
 
     for (int32_t i = 0; i < source->sites[ROWS].count; i++) {
-        const int64_t *span = row_span(source, i);
+        const int64_t *span = sparse_span(source, i);
         const int group = groups ? i % groups : 0;
         Shortlist list;
         shortlist_reset(&list, search->breadth[ROWS], search->reach);
         for (int64_t at = span[0]; at < span[1]; at++) {
-            const Arc arc = entry(source, i, at);
+            const Arc arc = sparse_arc(source, i, at);
             if (arc.head < 0) continue;
             const double reduced = arc.cost + search->price[COLS][arc.head] - search->price[ROWS][i];
             if (!(reduced < search->reach)) continue;
@@ -61,7 +51,7 @@ static Status search_entries(const CostSource *source, Worker *worker, const Sea
         }
         shortlist_finish(&list);
         Arc *offers = offer_slots(search, ROWS, i, list.count);
-        for (int k = 0; k < list.count; k++) offers[k] = entry(source, i, span[0] + list.index[k]);
+        for (int k = 0; k < list.count; k++) offers[k] = sparse_arc(source, i, span[0] + list.index[k]);
         TRY(worker_spend(worker, 5 * (span[1] - span[0])));
     }
     arena_release(&worker->arena, mark);

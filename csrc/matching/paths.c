@@ -1,8 +1,11 @@
 #include "matching/paths.h"
 
 #include "cost/reader.h"
+#include "cost/screen.h"
+#include "cost/structure.h"
 
-enum { FREE = -1 };
+/* Up to the first, paths beat the auction and the simplex on any costs. From the second, estimates pay. */
+enum { MOST_SMALL_PAIRS = TUNED(300 * 300, 12 * 12), LEAST_ESTIMATED = TUNED(48, 6) };
 
 typedef struct {
     int32_t col;
@@ -11,116 +14,164 @@ typedef struct {
 
 typedef struct {
     Reader reader;
+    int32_t rows, cols, width; /* the rows as read may be padded */
     Frontier frontier;
     int32_t *owner, *choice; /* by column, by row */
     double *paid;            /* by row: the cost of its choice */
     Settled *settled;
-    int64_t detours; /* rows scanned, beyond one for each search */
+    int64_t detours; /* rows read, beyond one for each search */
 } Matcher;
 
 typedef enum { JOINED, BLOCKED, TOO_FAR } Outcome;
 
-static void augment(Matcher *matcher, int32_t col) {
-    while (col != FREE) {
-        const int32_t row = (int32_t)matcher->frontier.via[col], given_up = matcher->choice[row];
-        matcher->owner[col] = row;
-        matcher->choice[row] = col;
-        matcher->paid[row] = source_cost(matcher->reader.source, row, col);
-        col = given_up;
-    }
+static void take(Matcher *matcher, int32_t row, int32_t col) {
+    const Cost *cost = matcher->reader.source->cost;
+    matcher->owner[col] = row;
+    matcher->choice[row] = col;
+    matcher->paid[row] =
+        cost->scale * matrix_value(cost, row * cost->stride[ROWS] + col * cost->stride[COLS]);
 }
 
-static Status join(Matcher *matcher, int32_t row, int64_t most_detours, Outcome *outcome) {
+/* Finds the shortest path from a row whose nearest column is taken, and shifts the matching along it. */
+static Status detour(Matcher *matcher, int32_t row, int32_t *end, int64_t most_detours) {
     const Frontier *frontier = &matcher->frontier;
-    Settled *settled = matcher->settled, *end = settled;
-    double base = 0;
-    for (int32_t i = row;; matcher->detours++) {
+    Settled *settled = matcher->settled;
+    for (int32_t j = 0; j < matcher->width; j++) frontier->via[j] = row;
+    for (int32_t col = *end, i; (i = matcher->owner[col]) != FREE; col = *end) {
+        const double distance = frontier->distance[col], price = frontier->price[col];
+        *settled++ = (Settled){col, distance, price};
+        frontier->price[col] = frontier->distance[col] = INFINITY;
         Row costs;
         TRY(reader_row(&matcher->reader, i, &costs));
-        const int32_t col = DISPATCH(relax_row)(costs, i, base, i == row, frontier);
-        *outcome = col < 0 ? BLOCKED : matcher->detours > most_detours ? TOO_FAR : JOINED;
-        if (*outcome != JOINED) return STATUS_OK;
-        const double distance = frontier->distance[col];
-        if ((i = matcher->owner[col]) == FREE) {
-            for (; settled < end; settled++)
-                frontier->price[settled->col] = settled->price + greater(distance - settled->distance, 0);
-            frontier->taken[col] = INFINITY;
-            augment(matcher, col);
-            return STATUS_OK;
-        }
-        *end++ = (Settled){col, distance, frontier->price[col]};
-        base = distance - (matcher->paid[i] + frontier->price[col]);
-        frontier->price[col] = frontier->distance[col] = INFINITY;
+        *end = DISPATCH(relax_row)(costs, i, distance - (matcher->paid[i] + price), frontier);
+        if (*end < 0 || ++matcher->detours > most_detours) return STATUS_OK;
+        if (settled - matcher->settled > row)
+            return STATUS_BAD_VALUE; /* a cost has changed since it was checked */
     }
+    /* Making way among ties is no sign of a hard problem. */
+    if (frontier->distance[*end] <= matcher->settled->distance && settled - matcher->settled <= 2)
+        matcher->detours -= settled - matcher->settled;
+    while (settled-- > matcher->settled)
+        frontier->price[settled->col] =
+            settled->price + greater(frontier->distance[*end] - settled->distance, 0);
+    for (int32_t col = *end, i = FREE; i != row;) {
+        const int32_t given_up = matcher->choice[i = (int32_t)frontier->via[col]];
+        take(matcher, i, col);
+        col = given_up;
+    }
+    return STATUS_OK;
 }
 
+/* Half of what random costs would need, until giving up would waste as much as going on. Spare columns keep
+ * paths short, so with them a bad start says less about what is to come. */
+static int64_t allowed_detours(const Matcher *matcher, int32_t joined) {
+    const double share = (double)joined / matcher->rows, spare = 1 - (double)matcher->rows / matcher->cols;
+    return (int64_t)(4 + joined * ((share < 0.5 ? share * 0.25 : 4) + 16 * spare));
+}
+
+/* From the prices as they are. */
+static Status join_all(Matcher *matcher, bool only_if_easy, Outcome *outcome) {
+    const Frontier *frontier = &matcher->frontier;
+    memset(frontier->taken, 0, (size_t)(matcher->width + 63) / 64 * sizeof *frontier->taken);
+    for (int32_t j = 0; j < matcher->width; j++) matcher->owner[j] = FREE;
+    matcher->detours = 0;
+    for (int32_t row = 0; row < matcher->rows; row++) {
+        Row costs;
+        TRY(reader_row(&matcher->reader, row, &costs));
+        int32_t end = DISPATCH(start_search)(costs, frontier);
+        int64_t most_detours = INT64_MAX;
+        if (end >= 0 && matcher->owner[end] == FREE) {
+            take(matcher, row, end);
+        } else if (end >= 0) {
+            if (only_if_easy) most_detours = allowed_detours(matcher, row);
+            TRY(detour(matcher, row, &end, most_detours));
+        }
+        *outcome = end < 0 ? BLOCKED : matcher->detours > most_detours ? TOO_FAR : JOINED;
+        if (*outcome != JOINED) break;
+        frontier->taken[end / 64] |= UINT64_C(1) << end % 64;
+    }
+    return STATUS_OK;
+}
+
+/* `source` is dense, and `cols` of its columns are real. */
 static Status open_matcher(const CostSource *source, int32_t cols, Worker *worker, Matcher *matcher) {
     Arena *arena = &worker->arena;
     const int32_t rows = source->sites[ROWS].count, width = source->sites[COLS].count;
-    *matcher = (Matcher){
-        .frontier = {ARENA_ARRAY(arena, double, width), ARENA_ARRAY(arena, double, width),
-                     ARENA_ARRAY(arena, double, width), ARENA_ARRAY(arena, double, width)},
-        .owner = ARENA_ARRAY(arena, int32_t, width),
-        .choice = ARENA_ARRAY(arena, int32_t, rows),
-        .paid = ARENA_ARRAY(arena, double, rows),
-        .settled = ARENA_ARRAY(arena, Settled, rows),
-    };
+    const int32_t padded = (int32_t)round_up(width, WIDEST_LANES);
+    matcher->rows = rows, matcher->cols = cols, matcher->width = width;
+    matcher->frontier =
+        (Frontier){ARENA_ARRAY(arena, double, padded), ARENA_ARRAY(arena, double, padded),
+                   ARENA_ARRAY(arena, double, padded), ARENA_ARRAY(arena, uint64_t, width / 64 + 1)};
+    matcher->owner = ARENA_ARRAY(arena, int32_t, width);
+    matcher->choice = ARENA_ARRAY(arena, int32_t, rows);
+    matcher->paid = ARENA_ARRAY(arena, double, rows);
+    matcher->settled = ARENA_ARRAY(arena, Settled, rows + 1);
     TRY(reader_open(&matcher->reader, source, worker, 1, false));
-    for (int32_t j = 0; j < width; j++) {
-        matcher->frontier.price[j] = j < cols ? 0 : INFINITY;
-        matcher->frontier.taken[j] = 0;
-        matcher->owner[j] = FREE;
-    }
-    for (int32_t i = 0; i < rows; i++) matcher->choice[i] = FREE;
+    memset(matcher->frontier.price, 0, (size_t)padded * sizeof(double));
+    for (int32_t j = width; j < padded; j++) matcher->frontier.distance[j] = INFINITY;
     return STATUS_OK;
 }
 
-/* Prices are sums of differences of costs that were matched along the way. A huge negative cost that was
- * given up again leaves them far above the costs in use, and short of digits. */
-static bool prices_are_sound(const Matcher *matcher, int32_t rows) {
+/* With no spare columns, any prices will do to start with. Smooth costs get them from matching every third
+ * row and column, and others from each column's cheapest row. */
+static Status estimate_prices(Matcher *matcher, Worker *worker) {
+    CostSource source = *matcher->reader.source;
+    source.sites[COLS].count = matcher->cols;
+    const int32_t step = has_smooth_costs(&source) ? 3 : 1, count = matcher->rows / step;
+    Cost sample = *source.cost;
+    for (Side side = ROWS; side <= COLS; side++) sample.count[side] = count, sample.stride[side] *= step;
+    Pairs pairs;
+    bool solved = false;
+    const Status status = step > 1 ? match_by_paths(&sample, worker, &pairs, &solved) : STATUS_OK;
+    if (status != STATUS_INFEASIBLE) TRY(status);
+
+    double *price = matcher->frontier.price;
+    for (int32_t j = 0; j < matcher->width; j++) price[j] = INFINITY;
+    for (int32_t k = 0; k < count; k++) {
+        Row row;
+        TRY(reader_row(&matcher->reader, k * step, &row));
+        DISPATCH(column_minima)(row, solved ? -(pairs.paid[k] + pairs.price[pairs.partner[0][k]]) : 0, price);
+    }
+    for (int32_t j = 0; j < matcher->width; j++) price[j] = price[j] < INFINITY ? -price[j] : 0;
+    return STATUS_OK;
+}
+
+/* A huge cost that is not in use can leave the prices far above those that are, and short of digits. */
+static bool prices_are_sound(const Matcher *matcher) {
     double prices = 0, costs = 0;
-    for (int32_t i = 0; i < rows; i++)
-        prices += matcher->frontier.price[matcher->choice[i]], costs += fabs(matcher->paid[i]);
-    return prices <= 0x1p10 * costs;
+    for (int32_t i = 0; i < matcher->rows; i++)
+        prices += fabs(matcher->frontier.price[matcher->choice[i]]), costs += fabs(matcher->paid[i]);
+    return prices <= 0x1p10 * costs && costs < INFINITY;
 }
 
-/* Each matched pair is a tree of its own; the free columns hang from the slack. */
-static void plant(const Matcher *matcher, const Level *level, Side short_side, Simplex *simplex) {
-    const int32_t first_short = first_node(level, short_side), first_long = first_node(level, !short_side);
-    const double sign = first_short > first_long ? 1 : -1;
-    for (int32_t j = 0; j < level->source.sites[!short_side].count; j++) {
-        const int32_t i = matcher->owner[j],
-                      mate = i == FREE ? slack_node(level, short_side) : first_short + i;
-        const double cost = i == FREE ? 0 : matcher->paid[i], price = matcher->frontier.price[j];
-        simplex->estimate[first_long + j] = sign * price;
-        simplex->estimate[mate] = sign * (cost + price);
-        simplex_seed(simplex, (Arc){(int32_t)max_int(mate, first_long + j),
-                                    (int32_t)min_int(mate, first_long + j), cost});
-    }
-    simplex_estimate_from_seeds(simplex);
-}
-
-Status match_by_paths(const Level *level, Simplex *simplex, bool small, bool *solved) {
-    Worker *worker = simplex->worker;
-    const ArenaMark mark = arena_mark(&worker->arena);
-    const Side short_side = level->source.sites[COLS].count < level->source.sites[ROWS].count;
-    const int32_t rows = level->source.sites[short_side].count, cols = level->source.sites[!short_side].count;
-    Cost cost;
+Status match_by_paths(const Cost *cost, Worker *worker, Pairs *pairs, bool *solved) {
+    const Side short_side = cost->count[COLS] < cost->count[ROWS];
+    const int32_t rows = cost->count[short_side], cols = cost->count[!short_side];
+    const bool small =
+        (int64_t)rows * cols <= MOST_SMALL_PAIRS && !screen_beats_matrix(cost, (int64_t)rows * cols);
+    *solved = false;
+    if (!small && cost->kind != COST_DENSE) return STATUS_OK;
+    const CostSource given = {.cost = cost,
+                              .sites = {{.count = cost->count[ROWS]}, {.count = cost->count[COLS]}}};
+    const bool readable = cost->kind == COST_DENSE && cost->stride[!short_side] == 1 && cost->scale == 1 &&
+                          cols >= WIDEST_LANES;
+    Cost matrix;
     CostSource source;
-    if (small)
-        TRY(source_as_matrix(&level->source, short_side, worker, &cost, &source));
+    if (small && !readable)
+        TRY(source_as_matrix(&given, short_side, worker, &matrix, &source));
     else
-        source_turn(&level->source, short_side, &cost, &source);
+        source_turn(&given, short_side, &matrix, &source);
+
     Matcher matcher;
-    TRY(open_matcher(&source, cols, worker, &matcher));
-    /* Spare columns keep paths short, so there a bad start says less about what is to come. */
-    const double allowance = small ? rows : 0.5 + 16 * (1 - (double)rows / cols);
     Outcome outcome = JOINED;
-    for (int32_t row = 0; row < rows && outcome == JOINED; row++)
-        TRY(join(&matcher, row, 16 + (int64_t)(allowance * (row + 1)), &outcome));
-    if (outcome == BLOCKED) return STATUS_INFEASIBLE;
-    *solved = outcome == JOINED && prices_are_sound(&matcher, rows);
-    if (*solved) plant(&matcher, level, short_side, simplex);
-    arena_release(&worker->arena, mark);
-    return STATUS_OK;
+    TRY(open_matcher(&source, cols, worker, &matcher));
+    const bool can_estimate = small && rows == cols && rows >= LEAST_ESTIMATED;
+    TRY(join_all(&matcher, !small || can_estimate, &outcome));
+    if (outcome == TOO_FAR && can_estimate) {
+        TRY(estimate_prices(&matcher, worker));
+        TRY(join_all(&matcher, false, &outcome));
+    }
+    *solved = outcome == JOINED && prices_are_sound(&matcher);
+    *pairs = (Pairs){short_side, {matcher.choice, matcher.owner}, matcher.paid, matcher.frontier.price};
+    return outcome == BLOCKED ? STATUS_INFEASIBLE : STATUS_OK;
 }

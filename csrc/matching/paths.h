@@ -1,15 +1,24 @@
 /* Matching by shortest augmenting paths (Tomizawa; Jonker and Volgenant), for small or easy problems.
  *
- * Rows join one at a time. Invariant: every reduced cost of a row that has joined is at least 0, its own is
- * 0, and a free column has price 0, the least of all. */
+ * Rows join one at a time. Invariant: every reduced cost of a row that has joined is at least 0, and its own
+ * is 0. Only taken columns' prices rise, so if there are spare columns they keep the price 0, the least of
+ * all. */
 #pragma once
 
 #include "cost/rows.h"
-#include "transport/level.h"
 
-/* For a level whose sites all weigh the same. If `*solved`, the simplex holds an optimal basis and need not
- * run; otherwise it is untouched. Unless `small`, gives up as soon as the paths grow long. */
-CHECKED Status match_by_paths(const Level *level, Simplex *simplex, bool small, bool *solved);
+enum { FREE = -1 };
+
+/* Optimal pairs. Each site of the short side has a partner. */
+typedef struct {
+    Side short_side;
+    int32_t *partner[2]; /* by the short side, then by the long side, where it may be FREE */
+    double *paid;        /* by the short side */
+    double *price;       /* by the long side: minus the dual */
+} Pairs;
+
+/* Gives up, with `*solved` false, where another solver would be quicker or more exact. */
+CHECKED Status match_by_paths(const Cost *cost, Worker *worker, Pairs *pairs, bool *solved);
 
 /* Dijkstra's search over the columns. Arrays are as long as the rows, which have at least WIDEST_LANES
  * entries. */
@@ -17,9 +26,10 @@ typedef struct {
     double *price;    /* infinite once the search has settled the column */
     double *distance; /* likewise */
     double *via;      /* the row that the column was reached from */
-    double *taken;    /* 0 for a free column, else infinite */
+    uint64_t *taken;  /* a bit for each column */
 } Frontier;
 
-/* Relaxes one row's arcs, which start at `base`; the first row of a search resets the distances. Returns the
- * nearest open column, a free one if there is a choice, or -1. */
-DECLARE_KERNEL(int32_t, relax_row, Row row, int32_t i, double base, bool first, const Frontier *frontier);
+/* Both return the nearest open column, a free one if there is a choice, or -1. The first starts a search from
+ * a row; the second relaxes the arcs of row i, which start at `base`. */
+DECLARE_KERNEL(int32_t, start_search, Row row, const Frontier *frontier);
+DECLARE_KERNEL(int32_t, relax_row, Row row, int32_t i, double base, const Frontier *frontier);

@@ -2,41 +2,58 @@
 
 #include "cost/row_loads.h"
 
-ALWAYS_INLINE void relax(bool single, bool first, Row row, int32_t i, double base, const Frontier *frontier,
-                         Vec *nearest, Vec *nearest_free) {
-    double *distance = frontier->distance, *via = frontier->via;
-    const double *price = frontier->price, *taken = frontier->taken;
-    const Vec from = vec_all(i);
-    /* The last vector may overlap the one before; relaxing twice does no harm. */
-    for (int32_t next = 0; next < row.count; next += LANES) {
-        const int32_t j = (int32_t)min_int(next, row.count - LANES);
-        const Vec offer = load_values(row.values, single, j) + base + vec_load(price + j);
-        const Vec old = first ? vec_all(INFINITY) : vec_load(distance + j), reach = vec_min(offer, old);
-        vec_store(via + j, first ? from : vec_select((Mask)(offer < old), from, vec_load(via + j)));
-        vec_store(distance + j, reach);
-        *nearest = vec_min(reach, *nearest);
-        *nearest_free = vec_min(reach + vec_load(taken + j), *nearest_free);
+ALWAYS_INLINE Vec relax_vector(bool single, bool first, Row row, int32_t j, Vec from, double base,
+                               Frontier frontier) {
+    Vec reach = load_values(row.values, single, j) + vec_load(frontier.price + j);
+    if (!first) {
+        const Vec offer = reach + base, old = vec_load(frontier.distance + j);
+        vec_store(frontier.via + j, vec_select((Mask)(offer < old), from, vec_load(frontier.via + j)));
+        reach = vec_min(offer, old);
     }
+    vec_store(frontier.distance + j, reach);
+    return reach;
 }
 
-int32_t KERNEL(relax_row)(Row row, int32_t i, double base, bool first, const Frontier *frontier) {
-    Vec nearest = vec_all(INFINITY), nearest_free = nearest;
-    if (first)
-        SPECIALISE(relax, row.single, true, row, i, base, frontier, &nearest, &nearest_free);
-    else
-        SPECIALISE(relax, row.single, false, row, i, base, frontier, &nearest, &nearest_free);
-    nearest = vec_spread_min(nearest);
+/* The last vectors may overlap those before; relaxing twice does no harm. */
+ALWAYS_INLINE Vec relax(bool single, bool first, Row row, int32_t i, double base, Frontier frontier) {
+    Vec nearest = vec_all(INFINITY);
+    int32_t j = 0;
+    for (; j + 2 * LANES <= row.count; j += 2 * LANES)
+        nearest = vec_min(vec_min(relax_vector(single, first, row, j, vec_all(i), base, frontier),
+                                  relax_vector(single, first, row, j + LANES, vec_all(i), base, frontier)),
+                          nearest);
+    for (; j < row.count; j += LANES)
+        nearest = vec_min(relax_vector(single, first, row, (int32_t)min_int(j, row.count - LANES), vec_all(i),
+                                       base, frontier),
+                          nearest);
+    return vec_spread_min(nearest);
+}
+
+ALWAYS_INLINE uint64_t hits_at(const double *distance, int count, Vec nearest) {
+    uint64_t hits = 0;
+    for (int k = 0; k < count; k += LANES)
+        hits |= (uint64_t)mask_bits((Mask)(vec_load(distance + k) <= nearest)) << k;
+    return hits;
+}
+
+ALWAYS_INLINE int32_t choose(const Frontier *frontier, int32_t count, Vec nearest) {
     if (!(nearest[0] < INFINITY)) return -1;
-    const Mask must_be_free = (Mask)(vec_spread_min(nearest_free) <= nearest);
-    for (int32_t start = 0;; start += 32) {
-        const int32_t end = (int32_t)min_int(start + 32, row.count);
-        uint64_t hits = 0;
-        for (int32_t next = start; next < end; next += LANES) {
-            const int32_t j = (int32_t)min_int(next, row.count - LANES);
-            const Vec barred = (Vec)((Mask)vec_load(frontier->taken + j) & must_be_free);
-            hits |= (uint64_t)mask_bits((Mask)(vec_load(frontier->distance + j) + barred <= nearest))
-                    << (j - start + LANES);
-        }
-        if (hits) return start - LANES + __builtin_ctzll(hits);
+    int32_t chosen = -1;
+    for (int32_t start = 0; start < count; start += 64) {
+        const double *distance = frontier->distance + start;
+        const uint64_t hits =
+            count - start >= 64 ? hits_at(distance, 64, nearest) : hits_at(distance, count - start, nearest);
+        const uint64_t free = hits & ~frontier->taken[start / 64];
+        if (free) return start + __builtin_ctzll(free);
+        chosen = hits ? start + __builtin_ctzll(hits) : chosen;
     }
+    return chosen;
+}
+
+int32_t KERNEL(start_search)(Row row, const Frontier *frontier) {
+    return choose(frontier, row.count, SPECIALISE(relax, row.single, true, row, 0, 0, *frontier));
+}
+
+int32_t KERNEL(relax_row)(Row row, int32_t i, double base, const Frontier *frontier) {
+    return choose(frontier, row.count, SPECIALISE(relax, row.single, false, row, i, base, *frontier));
 }

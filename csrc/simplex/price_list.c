@@ -1,38 +1,55 @@
 #include "simplex/pricing.h"
 
-enum { LONGEST_BLOCK = 4096 };
+enum { SHORTEST_BLOCK = 256, LONGEST_BLOCK = 8192 };
 
+/* Notes hits in a word and lists them afterwards, so that neither a branch nor an address waits on a price.
+ */
+static inline int find_violated(const Simplex *simplex, const Arc *first, const Arc *end,
+                                const Arc **violated) {
+    int found = 0;
+    for (const Arc *run = first; run < end; run += 64) {
+        uint64_t hits = 0;
+        for (const Arc *arc = run + min_int(64, end - run); arc-- > run;)
+            hits = 2 * hits + (reduced_cost(&simplex->tree, *arc) < -simplex->tolerance);
+        for (; hits; hits &= hits - 1) violated[found++] = run + __builtin_ctzll(hits);
+    }
+    return found;
+}
+
+/* Or -1 if none is violated any more. */
+static inline int most_violated(const Simplex *simplex, const Arc **violated, int count) {
+    double least = -simplex->tolerance;
+    int best = -1;
+    for (int k = 0; k < count; k++) {
+        const double reduced = reduced_cost(&simplex->tree, *violated[k]);
+        best = reduced < least ? k : best;
+        least = lesser(reduced, least);
+    }
+    return best;
+}
+
+/* The dearer the pivots, the more it pays to choose them well: blocks grow, and fewer of their arcs are
+ * taken. */
 Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left) {
-    Tree *tree = &simplex->tree;
-    const double threshold = -simplex->tolerance;
-    const int64_t block = (int64_t)256;
-    const Arc *violated[LONGEST_BLOCK + 1];
+    const Arc *violated[LONGEST_BLOCK];
+    double pivot_work = 0; /* a running mean */
     for (int64_t clean = 0; clean < list->count && *pivots_left > 0;) {
-        const Arc *first = list->arcs + list->next, *end = first + min_int(block, list->count - list->next);
-        list->next = end == list->arcs + list->count ? 0 : end - list->arcs;
-        int found = 0;
-        for (const Arc *run = first; run < end; run += 64) {
-            uint64_t hits = 0;
-            for (const Arc *arc = run + min_int(64, end - run); arc-- > run;)
-                hits = 2 * hits + (reduced_cost(tree, *arc) < threshold);
-            for (; hits; hits &= hits - 1) violated[found++] = run + __builtin_ctzll(hits);
-        }
-        clean = found ? 0 : clean + (end - first);
-        int64_t work = end - first;
-        for (int turns = 1 + (int)(found * 0.25); turns > 0 && found > 0; turns--) {
-            double least = threshold;
-            int best = -1;
-            for (int k = 0; k < found; k++) {
-                const double reduced = reduced_cost(tree, *violated[k]);
-                best = reduced < least ? k : best;
-                least = lesser(reduced, least);
-            }
-            if (best < 0) break;
-            work += 2 * tree_pivot(tree, *violated[best]);
+        const int64_t wanted = min_int(SHORTEST_BLOCK + (int64_t)(pivot_work * 0.3), LONGEST_BLOCK);
+        const int64_t block = min_int(wanted, list->count - list->next);
+        int found =
+            find_violated(simplex, list->arcs + list->next, list->arcs + list->next + block, violated);
+        list->next = list->next + block == list->count ? 0 : list->next + block;
+        clean = found ? 0 : clean + block;
+        int64_t work = 0;
+        for (int turns = 1 + found / 4, best; turns > 0 && work < 6 * block; turns--) {
+            if ((best = most_violated(simplex, violated, found)) < 0) break;
+            const int32_t touched = tree_pivot(&simplex->tree, *violated[best]);
             violated[best] = violated[--found];
+            pivot_work += (touched - pivot_work) / 64;
+            work += touched;
             --*pivots_left;
         }
-        TRY(worker_spend(simplex->worker, work));
+        TRY(worker_spend(simplex->worker, block + 3 * work));
     }
     return STATUS_OK;
 }

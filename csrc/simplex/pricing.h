@@ -13,7 +13,7 @@ typedef struct {
 
 DECLARE_KERNEL(Status, descend_matrix, Simplex *simplex, int64_t *pivots_left);
 
-/* Seeds each row in turn with its cheapest open columns, while it can. */
+/* A greedy start: rows take their cheapest open columns. */
 DECLARE_KERNEL(void, seed_from_matrix, Simplex *simplex);
 
 /* Some arcs, in no particular order. */

@@ -9,11 +9,12 @@ bool carries_real_flow(const Simplex *simplex, int32_t top);
 /* Whether what is left on the artificial arcs is too little to call the problem infeasible. */
 bool nearly_feasible(const Simplex *simplex);
 
-/* Moves rounding error off a light node, whose marginal it would spoil. Returns whether any was moved. */
-bool shelter_light_nodes(Simplex *simplex);
+/* Hangs settled components from heavy nodes: `all` of them, or those where rounding error would spoil a light
+ * node's marginal. Returns whether it changed any. */
+bool shelter_light_nodes(Simplex *simplex, bool all);
 
-/* Cuts the arcs that carry no real flow and prices each piece of the plan from 0. */
-CHECKED Status cut_idle_arcs(Simplex *simplex);
+/* Starts afresh, with estimates of 0, from the arcs whose flow is surely more than rounding error. */
+CHECKED Status reseed_from_solid_arcs(Simplex *simplex);
 
 /* Moves the origin of the prices to their weighted median. */
-CHECKED Status centre_prices(Simplex *simplex);
+void centre_prices(Simplex *simplex);

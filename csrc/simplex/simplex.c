@@ -27,20 +27,22 @@ static double mean_price(const Simplex *simplex) {
     return sum / (2 * simplex->total);
 }
 
-static void reprice(Simplex *simplex) {
-    Tree *tree = &simplex->tree;
-    tree_check(tree, simplex->weight);
-    const double largest = tree_reprice(tree);
-    simplex->tolerance = tree->careful ? ACCURACY * simplex_mean_cost(simplex) : PRICE_DRIFT * largest;
-}
-
 /* Pivots until no arc at hand is violated. */
 static Status descend(Simplex *simplex) {
     for (;;) {
-        reprice(simplex);
-        int64_t pivots_left = 8 * (int64_t)simplex->tree.count;
+        tree_check(&simplex->tree, simplex->weight);
+        const double largest = tree_reprice(&simplex->tree);
+        if (largest > 0x1p1020) return STATUS_BAD_VALUE; /* a cost has changed since it was checked */
+        simplex->tolerance =
+            simplex->tree.careful ? ACCURACY * simplex_mean_cost(simplex) : PRICE_DRIFT * largest;
+        const int64_t allowed = 8 * (int64_t)simplex->tree.count;
+        int64_t pivots_left = allowed;
         TRY(simplex->pricer->descend(simplex, &pivots_left));
-        if (pivots_left > 0) return STATUS_OK;
+        simplex->pivots += allowed - pivots_left;
+        /* The plan may have become so much cheaper that the tolerance no longer suits it. */
+        const bool too_coarse = simplex->tree.careful && pivots_left < allowed &&
+                                simplex->tolerance > 2 * ACCURACY * simplex_mean_cost(simplex);
+        if (pivots_left > 0 && !too_coarse) return STATUS_OK;
     }
 }
 
@@ -79,37 +81,47 @@ static double sufficient_penalty(const Simplex *simplex) {
     return greater(simplex->tree.count * simplex->cost_bound + estimate, DBL_MIN);
 }
 
+/* Weights too light to register elsewhere have no deficit to draw them. They find a place only by moving
+ * against components that stand still, and whose heavy nodes take up the difference. */
+static const double DUST = 0x1p-36;
+
 /* Raises the penalty until the plan is feasible. */
-static Status place_all_weight(Simplex *simplex) {
+static Status place_all_weight(Simplex *simplex, bool only_dust) {
+    tree_thread(&simplex->tree);
+    charge_penalty(simplex, false);
     double growth = 2, unplaced_before = INFINITY, sufficient = 0;
     /* A larger penalty lets prices stray further, so the arcs at hand are renewed as it grows. */
     double replenish_at = 8 * simplex->penalty;
     for (;;) {
+        const int64_t pivots_before = simplex->pivots;
         TRY(descend(simplex));
         double unplaced = unplaced_weight(simplex);
-        while (unplaced == 0 && shelter_light_nodes(simplex)) unplaced = unplaced_weight(simplex);
+        while (unplaced < DUST * simplex->total && shelter_light_nodes(simplex, unplaced > 0))
+            unplaced = unplaced_weight(simplex);
         if (unplaced == 0) return STATUS_OK;
-        if (simplex->rough && unplaced < 0 * simplex->total) return STATUS_OK;
 
         if (sufficient == 0) sufficient = sufficient_penalty(simplex);
-        const bool hopeless = !(simplex->penalty <= 0x1p10 * sufficient);
+        /* The last rise was large enough to open every path, and opened none. */
+        const bool stuck = simplex->penalty > 8 * sufficient &&
+                           (simplex->pivots == pivots_before || simplex->penalty > 0x1p40 * sufficient);
         bool found = false;
-        if (hopeless || simplex->penalty >= replenish_at) {
+        if (stuck || simplex->penalty >= replenish_at) {
             TRY(replenish(simplex, &found));
             replenish_at = 4 * simplex->penalty;
         }
-        if (hopeless && found) continue;
-        if (hopeless) return nearly_feasible(simplex) ? STATUS_OK : STATUS_INFEASIBLE;
+        if (stuck && found) continue;
+        const bool dust = only_dust || unplaced < DUST * simplex->total;
+        if (dust && charge_penalty(simplex, true)) continue;
+        if (stuck && dust == only_dust) return nearly_feasible(simplex) ? STATUS_OK : STATUS_INFEASIBLE;
 
-        /* A weight too light to register elsewhere has no deficit to draw it, and finds a place only by
-         * moving against components that stand still. */
-        const bool only_dust = unplaced < 0x1p-36 * simplex->total;
-        if (only_dust && charge_penalty(simplex, true)) continue;
-        const bool stalled = unplaced > 0.9 * unplaced_before;
-        growth = !stalled ? 2 : found ? growth : lesser(growth * growth, 0x1p64);
+        growth = unplaced < 0.9 * unplaced_before ? 2 : found ? growth : lesser(growth * growth, 0x1p64);
         unplaced_before = unplaced;
-        simplex->penalty = lesser(growth * simplex->penalty, 4 * greater(sufficient, simplex->penalty));
-        charge_penalty(simplex, only_dust);
+        simplex->penalty = lesser(growth * simplex->penalty, 2 * greater(sufficient, simplex->penalty));
+        /* From here on every rise must lift a node above all that stood still, so all rise alike. */
+        const bool levels = simplex->leeway && (dust || simplex->penalty > sufficient);
+        if (levels) simplex->leeway = NULL;
+        charge_penalty(simplex, dust && !levels);
+        only_dust = dust && !levels;
     }
 }
 
@@ -135,27 +147,25 @@ void simplex_estimate_from_seeds(Simplex *simplex) {
 }
 
 Status simplex_run(Simplex *simplex) {
-    tree_thread(&simplex->tree);
-    charge_penalty(simplex, false);
-    TRY(place_all_weight(simplex));
+    simplex->pivots = 0;
+    TRY(place_all_weight(simplex, false));
     if (simplex->rough) {
-        for (int k = 0; k < 1; k++) {
-            bool found;
-            TRY(replenish(simplex, &found));
-            if (!found) break;
-            TRY(descend(simplex));
-        }
-        return STATUS_OK;
+        bool found;
+        TRY(replenish(simplex, &found));
+        return found ? descend(simplex) : STATUS_OK;
     }
     TRY(reach_optimum(simplex));
     /* Prices far above the costs in use have lost the digits that tell plans apart. They come from arcs that
-     * carry nothing, so cut those and go on, for as long as that helps. */
-    for (double before = INFINITY, size;; before = size) {
-        size = mean_price(simplex);
-        if (size <= HARMLESS_PRICE * simplex_mean_cost(simplex) || !(size < before / 2)) return STATUS_OK;
-        TRY(cut_idle_arcs(simplex));
-        TRY(descend(simplex));
-        TRY(centre_prices(simplex));
+     * carry nothing but rounding error, so drop those and go on, for as long as that helps. */
+    for (double size_before = INFINITY, mean_before = INFINITY;;) {
+        const double size = mean_price(simplex), mean = simplex_mean_cost(simplex);
+        if (size <= HARMLESS_PRICE * mean || !(size < size_before / 2 || mean < mean_before / 2))
+            return STATUS_OK;
+        size_before = lesser(size, size_before), mean_before = lesser(mean, mean_before);
+        TRY(reseed_from_solid_arcs(simplex));
+        simplex->penalty = greater(simplex_mean_cost(simplex), DBL_MIN);
+        TRY(place_all_weight(simplex, true));
+        centre_prices(simplex);
         TRY(reach_optimum(simplex));
     }
 }

@@ -33,6 +33,7 @@ struct Simplex {
     double penalty;
     bool rough; /* only an estimate of the prices is wanted */
     double tolerance;
+    int64_t pivots;
 };
 
 static inline bool can_seed(const Tree *tree, Arc arc) {

@@ -65,10 +65,14 @@ static double reprice_run(Tree *tree, int32_t first, int32_t count) {
     double largest = 0;
     for (int32_t k = first; count-- > 0; k = tree->next[k]) {
         const double sign = 2 * is_row(tree, k) - 1;
-        tree->exact_price[k] = sum_add(tree->exact_price[tree->node[k].parent], sign * tree->node[k].cost);
-        const double price = sum_value(tree->exact_price[k]);
+        Sum exact = sum_add(tree->exact_price[tree->node[k].parent], sign * tree->node[k].cost);
+        const double price = sum_value(exact);
+        /* After a cancellation both parts may be far larger than their sum, and have no room for small costs.
+         */
+        if (tree->careful) exact = sum_add((Sum){exact.high, 0}, exact.low);
+        tree->exact_price[k] = exact;
         tree->price[k] = price - sign * margin * fabs(price);
-        largest = greater(fabs(price), largest);
+        largest = greater(lesser(fabs(price), INFINITY), largest);
     }
     return largest;
 }

@@ -46,6 +46,11 @@ static inline double reduced_cost(const Tree *tree, Arc arc) {
     return arc.cost + tree->price[arc.head] - tree->price[arc.tail];
 }
 
+static inline Arc arc_above(const Tree *tree, int32_t node) {
+    const int32_t parent = tree->node[node].parent;
+    return (Arc){(int32_t)max_int(node, parent), (int32_t)min_int(node, parent), tree->node[node].cost};
+}
+
 /* The root's children: for (k = first_component(tree); k != tree->root; k = next_component(tree, k)). */
 static inline int32_t first_component(const Tree *tree) { return tree->next[tree->root]; }
 static inline int32_t next_component(const Tree *tree, int32_t top) { return tree->next[tree->last[top]]; }
@@ -55,7 +60,8 @@ static inline int32_t next_component(const Tree *tree, int32_t top) { return tre
 CHECKED Status tree_open(Tree *tree, Worker *worker, int32_t rows, int32_t cols, const double *weight);
 void tree_thread(Tree *tree);
 
-/* Recomputes all prices from the tree's arcs, without drift. Returns the largest in size. */
+/* Recomputes all prices from the tree's arcs, without drift. Returns the largest in size; NaN counts as
+ * infinite. */
 double tree_reprice(Tree *tree);
 
 /* Brings an arc into the basis. Returns the number of nodes that it touched. */

@@ -1,15 +1,11 @@
 /* Large levels: pivot on a list of candidate arcs, and search all pairs for more until none is violated. */
-#include <stdlib.h>
-
-#include "cost/rows.h"
 #include "matching/auction.h"
-#include "simplex/pricing.h"
-#include "transport/level.h"
+#include "transport/leeway.h"
 
-/* Arcs per row and per column. The more numerous side gets the wide share: its sites are the lighter ones, so
- * their few best arcs are all that they use. */
-#define WIDE ((int)12)
-#define NARROW ((int)4)
+/* Offers per site. Where one side is much the more numerous, its sites are light and use only their very
+ * best. */
+enum { ROW_BREADTH = 12, COLUMN_BREADTH = 4, LIGHT_BREADTH = 6 };
+/* A list that outgrows this starts again from the latest offers; the basis keeps the progress. */
 enum { ARCS_PER_NODE = 32 };
 
 typedef struct {
@@ -52,34 +48,48 @@ static bool row_offered(const Search *search, Arc arc) {
     return offered;
 }
 
-/* Adds the offers whose reduced cost, as the pivots will compute it, is below `limit`. Returns their number.
- */
-static int64_t take_offers(Candidates *candidates, const Tree *tree, double limit) {
+/* Adds the offers that are within reach as the pivots will see them. */
+static Status take_offers(Candidates *candidates, const Simplex *simplex, bool *found) {
     const Search *search = &candidates->search;
     if (candidates->list.count + count_slots(candidates, ROWS) + count_slots(candidates, COLS) >
         candidates->capacity) {
         candidates->list.count = candidates->list.next = 0;
+        candidates->search.floor = NULL;
         add_slack_arcs(candidates);
     }
     const int64_t before = candidates->list.count;
     for (Side side = ROWS; side <= COLS; side++) {
-        for (int64_t slot = 0; slot < count_slots(candidates, side); slot++) {
-            Arc arc = search->offers[side][slot];
-            if (arc.tail < 0) {
-                if (side == ROWS) slot += search->breadth[ROWS] - 1 - slot % search->breadth[ROWS];
-                continue;
+        for (int64_t first = 0; first < count_slots(candidates, side); first += search->breadth[side]) {
+            for (int k = 0; k < search->breadth[side]; k++) {
+                Arc arc = search->offers[side][first + k];
+                if (arc.tail < 0 && side == ROWS) break;
+                if (arc.tail < 0 || (side == COLS && row_offered(search, arc))) continue;
+                arc.tail += simplex->tree.root + 1;
+                if (search->reach == INFINITY || reduced_cost(&simplex->tree, arc) < search->reach)
+                    add_arc(candidates, arc);
             }
-            if (side == COLS && row_offered(search, arc)) continue;
-            arc.tail += tree->root + 1;
-            if (limit == INFINITY || reduced_cost(tree, arc) < limit) add_arc(candidates, arc);
+            TRY(worker_spend(simplex->worker, 200));
         }
     }
-    return candidates->list.count - before;
+    *found = candidates->list.count > before;
+    return STATUS_OK;
+}
+
+/* The floors were for the columns' prices as of the last search. */
+static void lower_floors(const Search *search, const Sites sites[2], const double *price) {
+    double fall = 0, size = 0;
+    for (int32_t j = 0; j < sites[COLS].count; j++)
+        fall = greater(search->price[COLS][j] - price[j], fall), size = greater(fabs(price[j]), size);
+    const double rounding = 0x1p-50;
+    for (int32_t i = 0; i < sites[ROWS].count; i++)
+        search->floor[i] =
+            search->floor[i] * (1 - copysign(rounding, search->floor[i])) - (fall + rounding * (fall + size));
 }
 
 static Status run_search(Candidates *candidates, Worker *worker, double *price) {
     const CostSource *source = &candidates->level->source;
     Search *search = &candidates->search;
+    if (search->floor) lower_floors(search, source->sites, price);
     memcpy(search->price[COLS], price, (size_t)source->sites[COLS].count * sizeof *price);
     search->price[ROWS] = price + first_node(candidates->level, ROWS);
     return source->method->search(source, worker, search);
@@ -111,107 +121,74 @@ static Status replenish(Simplex *simplex, bool *found) {
     Search *search = &candidates->search;
     search->fit_rows = false;
     search->reach = -simplex->tolerance;
-    search->slack = 0;
-    if (sites[COLS].count < 2 * sites[ROWS].count) search->breadth[COLS] = 0;
+    if (sites[COLS].count < 2 * (int64_t)sites[ROWS].count) search->breadth[COLS] = 0;
     TRY(run_search(candidates, simplex->worker, simplex->tree.price));
-    const int64_t taken = take_offers(candidates, &simplex->tree, search->reach);
-    *found = taken > 0;
     report_gap(candidates, simplex);
-    return STATUS_OK;
-}
-
-static double median_of_sample(const double *values, int32_t count) {
-    Shortlist sample;
-    shortlist_reset(&sample, 0, INFINITY);
-    for (int draw = 0; draw < WIDEST_BREADTH; draw++) {
-        const double value = values[scramble_below((uint64_t)draw, (uint32_t)count)];
-        if (value > 0) shortlist_add(&sample, value, 0);
-    }
-    if (sample.count == 0) return 0;
-    sample.wanted = (sample.count + 1) / 2;
-    DISPATCH(shortlist_trim)(&sample);
-    return sample.threshold;
-}
-
-/* An estimate is only as good as the spacing of the sites around it, which the spread of a site's offers
- * measures. With one penalty for all, the dense regions would have to be solved again for each doubling that
- * the sparse ones need. Sets the leeways, and returns the typical spread. */
-static double measure_spreads(const Candidates *candidates, const Simplex *simplex, double *leeway,
-                              double *votes) {
-    const Search *search = &candidates->search;
-    const Level *level = candidates->level;
-    const Side side = search->breadth[COLS] > search->breadth[ROWS];
-    const int32_t count = level->source.sites[side].count, first_row = first_node(level, ROWS);
-    for (int32_t k = 0; k < simplex->tree.count; k++) leeway[k] = votes[k] = 0;
-    double *spread = leeway + first_node(level, side);
-    for (int32_t k = 0; k < count; k++) {
-        const Arc *slots = search->offers[side] + (int64_t)k * search->breadth[side];
-        double low = INFINITY, high = -INFINITY;
-        for (const Arc *arc = slots; arc < slots + search->breadth[side] && arc->tail >= 0; arc++) {
-            const double reduced =
-                arc->cost + simplex->estimate[arc->head] - simplex->estimate[first_row + arc->tail];
-            low = lesser(reduced, low), high = greater(reduced, high);
-        }
-        spread[k] = greater(high - low, 0);
-    }
-    double typical = median_of_sample(spread, count);
-    if (typical == 0) typical = greater(simplex->cost_bound * 0x1p-6, 0x1p-1000);
-    for (int32_t k = 0; k < count; k++) spread[k] = lesser(greater(spread[k] / typical, 0.25), 0x1p20);
-    for (const Arc *arc = candidates->list.arcs; arc < candidates->list.arcs + candidates->list.count;
-         arc++) {
-        const int32_t voter = side == ROWS ? arc->tail : arc->head, partner = arc->tail + arc->head - voter;
-        leeway[partner] += leeway[voter], votes[partner]++;
-    }
-    for (int32_t k = 0; k < simplex->tree.count; k++)
-        leeway[k] = votes[k] > 0 ? leeway[k] / votes[k] : leeway[k] > 0 ? leeway[k] : 1;
-    return typical;
+    return take_offers(candidates, simplex, found);
 }
 
 static Status open_candidates(const Level *level, Simplex *simplex, Candidates *candidates) {
     Arena *arena = &simplex->worker->arena;
-    const Sites *sites = level->source.sites;
-    const int64_t capacity = (int64_t)simplex->tree.count * ARCS_PER_NODE;
-    const int64_t padded = round_up(sites[COLS].count, ROW_PADDING);
-    const bool wide = sites[COLS].count >= 2 * (int64_t)sites[ROWS].count;
-    const bool tall = sites[ROWS].count >= 2 * (int64_t)sites[COLS].count;
+    const int64_t rows = level->source.sites[ROWS].count, cols = level->source.sites[COLS].count;
+    const int64_t capacity = (int64_t)simplex->tree.count * ARCS_PER_NODE,
+                  padded = round_up(cols, ROW_PADDING);
+    const int row_breadth = rows >= 2 * cols   ? LIGHT_BREADTH
+                            : cols >= 2 * rows ? COLUMN_BREADTH
+                                               : ROW_BREADTH;
+    const int col_breadth = cols >= 2 * rows ? LIGHT_BREADTH : COLUMN_BREADTH;
     *candidates = (Candidates){
         .list.arcs = ARENA_ARRAY(arena, Arc, capacity),
         .capacity = capacity,
         .level = level,
-        .search = {.price[COLS] = ARENA_ARRAY(arena, double, padded),
-                   .reach = INFINITY,
-                   .breadth = {tall   ? (int)6
-                               : wide ? NARROW
-                                      : WIDE,
-                               wide ? (int)6 : NARROW}},
+        .search =
+            {
+                .price[COLS] = ARENA_ARRAY(arena, double, padded),
+                .reach = INFINITY,
+                .breadth = {row_breadth, col_breadth},
+                .offers = {ARENA_ARRAY(arena, Arc, rows * WIDEST_BREADTH),
+                           ARENA_ARRAY(arena, Arc, cols * col_breadth)},
+            },
     };
-    Search *search = &candidates->search;
-    for (Side side = ROWS; side <= COLS; side++)
-        search->offers[side] = ARENA_ARRAY(arena, Arc, count_slots(candidates, side));
     TRY(worker_memory(simplex->worker));
-    for (int64_t j = sites[COLS].count; j < padded; j++) search->price[COLS][j] = INFINITY;
+    for (int64_t j = cols; j < padded; j++) candidates->search.price[COLS][j] = INFINITY;
     return STATUS_OK;
 }
 
-Status solve_on_candidates(const Level *level, Simplex *simplex, bool seeded) {
-    Worker *worker = simplex->worker;
-    Tree *tree = &simplex->tree;
-    worker->progress.level_size = tree->count - 1;
-    worker->progress.gap = 1;
-    Candidates candidates;
-    double *leeway = ARENA_ARRAY(&worker->arena, double, tree->count);
-    TRY(open_candidates(level, simplex, &candidates));
-    candidates.search.fit_rows = !seeded;
-    TRY(run_search(&candidates, worker, simplex->estimate));
-    for (int32_t k = tree->root + 1; k < tree->count; k++)
+static Status start_by_search(Candidates *candidates, Simplex *simplex, bool seeded) {
+    candidates->search.fit_rows = !seeded;
+    if (seeded && candidates->search.breadth[COLS] == COLUMN_BREADTH)
+        candidates->search.breadth[COLS] = 0; /* the basis serves them */
+    TRY(run_search(candidates, simplex->worker, simplex->estimate));
+    for (int32_t k = simplex->tree.root + 1; k < simplex->tree.count; k++)
         if (!(simplex->estimate[k] < INFINITY)) simplex->estimate[k] = 0;
-    take_offers(&candidates, tree, INFINITY);
-    const double spread = measure_spreads(&candidates, simplex, leeway, tree->price);
-    simplex->leeway = leeway;
-    simplex->penalty = spread * 0.25;
-    const int32_t rows = level->source.sites[ROWS].count, cols = level->source.sites[COLS].count;
-    if (level->matching && !seeded && 50 * (int64_t)abs(rows - cols) <= rows && 1)
-        TRY(seed_by_auction(simplex, &candidates.list, rows, cols, spread));
+    TRY(take_offers(candidates, simplex, &(bool){false}));
+    return set_leeways(candidates->level, &candidates->search, &candidates->list, simplex);
+}
+
+static Status start_by_auction(Candidates *candidates, Simplex *simplex) {
+    Search remembered = candidates->search;
+    remembered.breadth[ROWS] = MEMORY, remembered.breadth[COLS] = 0;
+    remembered.floor =
+        ARENA_ARRAY(&simplex->worker->arena, double, candidates->level->source.sites[ROWS].count);
+    TRY(worker_memory(simplex->worker));
+    bool seeded;
+    TRY(seed_by_auction(candidates->level, simplex, &remembered, &seeded));
+    if (!seeded) return start_by_search(candidates, simplex, false);
+    candidates->search = remembered;
+    return take_offers(candidates, simplex, &seeded);
+}
+
+Status solve_on_candidates(const Level *level, Simplex *simplex, Opening opening, const ArcList *refined) {
+    simplex->worker->progress.level_size = simplex->tree.count - 1;
+    simplex->worker->progress.gap = 1;
+    Candidates candidates;
+    TRY(open_candidates(level, simplex, &candidates));
+    TRY(opening == OPEN_BY_AUCTION ? start_by_auction(&candidates, simplex)
+                                   : start_by_search(&candidates, simplex, opening == OPEN_BY_SEEDS));
+    for (int64_t k = 0; k < refined->count; k++) {
+        add_arc(&candidates, refined->arcs[k]);
+        TRY(worker_spend(simplex->worker, 50));
+    }
     add_slack_arcs(&candidates);
     const Pricer pricer = {descend, replenish};
     simplex->pricer = &pricer;

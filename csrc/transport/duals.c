@@ -61,8 +61,8 @@ static double copy_duals(const Level *level, const Tree *tree, Side side, double
         for (int32_t index = 0; index < level->source.cost->count[side]; index++) duals[index] = NAN;
     for (int32_t k = 0; k < sites->count; k++) {
         double dual = lesser(node_dual(tree, first_node(level, side) + k), ceiling);
-        if (optional)
-            dual = dual == ceiling ? level->slack.cost : lesser(dual + slack_dual, level->slack.cost);
+        const bool tight = ceiling - dual <= 0x1p-50 * (fabs(slack_dual) + fabs(level->slack.cost));
+        if (optional) dual = tight ? level->slack.cost : lesser(dual + slack_dual, level->slack.cost);
         largest = greater(duals[site_index(sites, k)] = dual, largest);
     }
     return largest;
@@ -92,20 +92,24 @@ static Status fill_empty_bins(const Level *level, Worker *worker, Side side, dou
 Status write_duals(const Level *level, const Simplex *simplex, bool capped, Worker *worker,
                    double *duals[2]) {
     const Cost *cost = level->source.cost;
-    if (simplex) {
-        double largest[2];
+    if (!simplex) {
         for (Side side = ROWS; side <= COLS; side++)
-            largest[side] = copy_duals(level, &simplex->tree, side, duals[side]);
-        const double slack = 0x1p-42 * simplex_mean_cost(simplex);
-        for (Side side = ROWS; side <= COLS; side++)
-            TRY(fill_empty_bins(level, worker, side, largest[side], capped, slack, duals));
+            for (int32_t k = 0; k < cost->count[side]; k++) duals[side][k] = side == ROWS ? cost->low : 0;
+        return STATUS_OK;
     }
-    for (Side side = ROWS; side <= COLS; side++) {
-        if (simplex && cost->kind != COST_POINTS && cost->scale == 1) break;
-        for (int32_t k = 0; k < cost->count[side]; k++) {
-            duals[side][k] = cost_to_caller(cost, simplex ? duals[side][k] : side == ROWS ? cost->low : 0, 1);
-            if (!isfinite(duals[side][k])) return STATUS_OVERFLOW;
-        }
-    }
+    double largest[2];
+    for (Side side = ROWS; side <= COLS; side++)
+        largest[side] = copy_duals(level, &simplex->tree, side, duals[side]);
+    const double slack = 0x1p-42 * simplex_mean_cost(simplex);
+    for (Side side = ROWS; side <= COLS; side++)
+        TRY(fill_empty_bins(level, worker, side, largest[side], capped, slack, duals));
+    return STATUS_OK;
+}
+
+Status convert_duals(const Cost *cost, double *duals[2]) {
+    if (cost->kind != COST_POINTS && cost->scale == 1) return STATUS_OK;
+    for (Side side = ROWS; side <= COLS; side++)
+        for (int32_t k = 0; k < cost->count[side]; k++)
+            if (!isfinite(duals[side][k] = cost_to_caller(cost, duals[side][k], 1))) return STATUS_OVERFLOW;
     return STATUS_OK;
 }

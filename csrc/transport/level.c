@@ -1,13 +1,22 @@
 /* Coarse to fine: each large level starts from prices estimated by the one before. */
 #include "transport/level.h"
 
-#include "matching/paths.h"
+#include "cost/screen.h"
+#include "cost/structure.h"
+#include "matching/auction.h"
+#include "transport/refine.h"
 
-/* Above about this many pairs, candidate arcs beat the pricing of whole rows. */
+/* About what a large level asks of the arena; half of it is room for arcs that may never be touched. */
+enum { BYTES_PER_NODE = 1024 };
+
+/* Above this, candidate arcs beat the pricing of whole rows. */
+enum { MOST_SMALL_PAIRS = TUNED(160 * 160, 4 * 8) };
+
 static bool is_small(const Level *level) {
     const int64_t rows = count_nodes(level, ROWS), cols = count_nodes(level, COLS);
     const int64_t narrow = min_int(rows, cols), wide = max_int(rows, cols);
-    return wide * round_up(narrow, WIDEST_LANES) <= 160 * 160;
+    return wide * round_up(narrow, WIDEST_LANES) <= MOST_SMALL_PAIRS &&
+           !screen_beats_matrix(level->source.cost, rows * cols);
 }
 
 static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex) {
@@ -34,46 +43,14 @@ static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex)
     return tree_open(&simplex->tree, worker, rows, cols, weight);
 }
 
-/* Sets each site's dual to the most that the other side's slack allows. */
-static void bound_by_slack(const Level *level, Side side, double *estimate) {
-    double bound = INFINITY;
-    if (level->slack.weight[!side] > 0)
-        bound = level->slack.cost + (side == ROWS ? 1 : -1) * estimate[slack_node(level, !side)];
-    for (int32_t k = 0; k < level->source.sites[side].count; k++)
-        estimate[first_node(level, side) + k] = bound;
-}
-
-/* Gives each column the best dual that the rows of a solved coarse level leave it. */
-static Status refine_prices(const Level *coarse, const Simplex *solved, const Level *level,
-                            double *estimate) {
-    const Tree *tree = &solved->tree;
-    double *price = tree->price, centre = 0;
-    for (int32_t k = 0; k < tree->count; k++) centre += solved->weight[k] / (2 * solved->total) * price[k];
-    for (int32_t k = 0; k < tree->count; k++)
-        price[k] = coarse->flipped ? centre - price[k] : price[k] - centre;
-    for (Side side = ROWS; side <= COLS; side++)
-        if (level->slack.weight[side] > 0)
-            estimate[slack_node(level, side)] = price[slack_node(coarse, side)];
-
-    CostSource mixed = level->source;
-    mixed.sites[ROWS] = coarse->source.sites[ROWS];
-    double *offset = price + first_node(coarse, ROWS);
-    for (int32_t i = 0; i < mixed.sites[ROWS].count; i++) offset[i] = -offset[i];
-    bound_by_slack(level, COLS, estimate);
-    const Envelope envelope = {COLS, offset, 0x1p-30 * simplex_mean_cost(solved), true, estimate};
-    TRY(mixed.method->envelope(&mixed, solved->worker, &envelope));
-    for (int32_t j = 0; j < mixed.sites[COLS].count; j++)
-        estimate[j] = estimate[j] < INFINITY ? -estimate[j] : 0;
-    return STATUS_OK;
-}
-
 static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex);
 
-static Status estimate_from_coarse(const Level *level, Worker *worker, double *estimate) {
+static Status estimate_from_coarse(const Level *level, Worker *worker, double *estimate, ArcList *arcs) {
     const ArenaMark mark = arena_mark(&worker->arena);
     const CostSource *source = &level->source;
     Level coarse = *level;
     coarse.matching = false;
+    /* A side that is already much the shorter stays as it is. */
     for (Side side = ROWS; side <= COLS; side++)
         if (2 * (int64_t)source->sites[side].count >= source->sites[!side].count)
             TRY(source->method->coarsen(source, worker, side, &coarse.source.sites[side]));
@@ -83,6 +60,7 @@ static Status estimate_from_coarse(const Level *level, Worker *worker, double *e
     if (status != STATUS_INFEASIBLE) {
         TRY(status);
         TRY(refine_prices(&coarse, &simplex, level, estimate));
+        TRY(refine_plan(&coarse, &simplex, level, arcs));
     }
     arena_release(&worker->arena, mark);
     return STATUS_OK;
@@ -93,25 +71,32 @@ static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Si
     /* Pricing whole rows wants many short ones. */
     level->flipped = small && count_nodes(level, COLS) > 2 * count_nodes(level, ROWS);
     TRY(open_simplex(level, worker, simplex));
-    const bool small_for_paths =
-        (int64_t)count_nodes(level, ROWS) * count_nodes(level, COLS) <= 200 * 200 || small;
-    if (level->matching && (small_for_paths || (level->source.cost->kind == COST_DENSE && !warm && 1))) {
-        bool solved;
-        TRY(match_by_paths(level, simplex, small_for_paths, &solved));
-        if (solved) return STATUS_OK;
-    }
     if (small) return solve_on_matrix(level, simplex);
+
+    ArcList refined = {0};
     if (warm) {
         TRY(seed_from_warm_start(level, warm, simplex));
-        return solve_on_candidates(level, simplex, true);
+        return solve_on_candidates(level, simplex, OPEN_BY_SEEDS, &refined);
     }
-    if (level->source.method->coarsen && 1) TRY(estimate_from_coarse(level, worker, simplex->estimate));
+    const bool smooth = has_smooth_costs(&level->source);
+    if (smooth) {
+        refined.arcs = ARENA_ARRAY(&worker->arena, Arc, 2 * (int64_t)simplex->tree.count);
+        TRY(worker_memory(worker));
+        TRY(estimate_from_coarse(level, worker, simplex->estimate, &refined));
+    } else {
+        TRY(estimate_from_minima(level, worker, simplex->estimate));
+    }
     bound_by_slack(level, ROWS, simplex->estimate);
-    return solve_on_candidates(level, simplex, false);
+    return solve_on_candidates(level, simplex,
+                               can_auction(level) && !smooth ? OPEN_BY_AUCTION : OPEN_BY_ESTIMATE, &refined);
 }
 
 Status solve_level(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex) {
-    if (!is_small(level)) TRY(source_open(&level->source, worker));
+    if (!is_small(level)) {
+        arena_reserve(&worker->arena,
+                      BYTES_PER_NODE * (size_t)(count_nodes(level, ROWS) + count_nodes(level, COLS)));
+        TRY(source_open(&level->source, worker));
+    }
     simplex->rough = false;
     return solve_from(level, warm->duals[ROWS] ? warm : NULL, worker, simplex);
 }

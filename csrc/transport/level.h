@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cost/source.h"
-#include "simplex/simplex.h"
+#include "simplex/pricing.h"
 
 /* Weight that stays put goes to a slack column, and demand that stays unmet comes from a slack row. */
 typedef struct {
@@ -43,9 +43,13 @@ typedef struct {
 /* Leaves the optimal basis in `simplex`, and its memory in the worker's arena. */
 CHECKED Status solve_level(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex);
 
-/* The two ways to solve an open simplex. The second needs estimates for the columns and the slack, and
- * ceilings for the rows; `seeded` says that a warm start has placed the weight already. */
+/* What a large level starts from. The first two need estimates for the columns and the slack, and ceilings
+ * for the rows; the last, a warm start's seeds. */
+typedef enum { OPEN_BY_ESTIMATE, OPEN_BY_AUCTION, OPEN_BY_SEEDS } Opening;
+
+/* The two ways to solve an open simplex. */
 CHECKED Status solve_on_matrix(const Level *level, Simplex *simplex);
-CHECKED Status solve_on_candidates(const Level *level, Simplex *simplex, bool seeded);
+CHECKED Status solve_on_candidates(const Level *level, Simplex *simplex, Opening opening,
+                                   const ArcList *refined);
 
 CHECKED Status seed_from_warm_start(const Level *level, const WarmStart *warm, Simplex *simplex);

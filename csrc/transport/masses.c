@@ -62,27 +62,28 @@ static Status equalise(const Problem *problem, Sites *sites, const Range *range,
         size[side] = power_of_two_below(range[side].largest);
         total[side] = sum_value(rescale(&sites[side], INFINITY, 1 / size[side]));
     }
-    const Side own = problem->cost->transposed; /* the caller's rows, whose total is kept */
-    const double first = sites[own].weight[0];
     const double ratio = total[COLS] / total[ROWS] * (size[COLS] / size[ROWS]);
     if (problem->totals == TOTALS_CLOSE && !(fabs(ratio - 1) <= CLOSE_TOTALS * greater(ratio, 1)))
         return STATUS_BAD_TOTALS;
     if (problem->totals == TOTALS_EQUAL && ratio != 1) return STATUS_BAD_TOTALS;
 
+    const Side own = problem->cost->transposed; /* the caller's rows, whose total is kept */
+    double shrink = 1;                          /* undoes what happens to those rows below */
     if (uniform) {
         const bool square = sites[ROWS].count == sites[COLS].count;
+        shrink = sites[own].weight[0] / (square ? 1 : sites[!own].count);
         for (Side side = ROWS; side <= COLS; side++)
             for (int32_t k = 0; k < sites[side].count; k++)
                 sites[side].weight[k] = square ? 1 : sites[!side].count;
-    } else if (total[COLS] * (size[COLS] / size[ROWS]) == total[ROWS]) {
-        if (size[COLS] != size[ROWS]) rescale(&sites[COLS], INFINITY, size[COLS] / size[ROWS]);
+    } else if (total[!own] * (size[!own] / size[own]) == total[own]) {
+        if (size[!own] != size[own]) rescale(&sites[!own], INFINITY, size[!own] / size[own]);
     } else {
-        for (Side side = ROWS; side <= COLS; side++) rescale(&sites[side], INFINITY, total[!side] * 0.5);
+        for (Side side = ROWS; side <= COLS; side++) rescale(&sites[side], INFINITY, total[!side]);
+        shrink = 1 / total[!own];
     }
     const bool normalise = problem->totals == TOTALS_NORMALISE;
-    masses->moved = normalise ? 1 : total[own] * size[own];
-    masses->excess = 0;
-    masses->flow_unit = first / sites[own].weight[0] * (normalise ? 1 / total[own] : size[own]);
+    *masses = (Masses){.moved = normalise ? 1 : total[own] * size[own],
+                       .flow_unit = shrink * (normalise ? 1 / total[own] : size[own])};
     return STATUS_OK;
 }
 
@@ -120,11 +121,6 @@ Status balance_masses(const Problem *problem, Worker *worker, Level *level, Mass
     const int empty = (sites[ROWS].count == 0) + (sites[COLS].count == 0);
     if (empty > (problem->totals == TOTALS_PENALISED && !problem->per_unit)) return STATUS_BAD_VALUE;
     level->slack = (Slack){.link_cost = INFINITY};
-    const bool square = sites[ROWS].count == sites[COLS].count,
-               unit_weights = range[ROWS].least == 1 && range[COLS].least == 1;
-    const bool moves_smaller = problem->totals == TOTALS_SMALLER || problem->totals == TOTALS_PENALISED;
-    level->matching =
-        is_uniform(range) && (problem->totals <= TOTALS_EQUAL ? square : moves_smaller && unit_weights);
     if (problem->totals == TOTALS_OPTIONAL) {
         level->slack = (Slack){{total_of(&sites[COLS], 1).high, total_of(&sites[ROWS], 1).high},
                                cost_to_solver(level->source.cost, problem->penalty / 2),
@@ -134,4 +130,27 @@ Status balance_masses(const Problem *problem, Worker *worker, Level *level, Mass
     }
     return problem->totals <= TOTALS_EQUAL ? equalise(problem, sites, range, masses)
                                            : add_slack(problem, level, masses);
+}
+
+/* What every site weighs, or 0 if they differ or are not valid. */
+static double common_weight(const Weights *weights) {
+    if (weights->index || weights->count == 0) return 0;
+    if (!weights->values) return weights->ones ? 1 : 1.0 / weights->count;
+    const double first = weights->values[0];
+    for (int32_t k = 1; k < weights->count; k++)
+        if (weights->values[k] != first) return 0;
+    return first > 0 && first * weights->count < INFINITY ? first : 0;
+}
+
+bool is_matching(const Problem *problem, Masses *masses) {
+    const int32_t rows = problem->weights[ROWS].count, cols = problem->weights[COLS].count;
+    if (problem->totals >= TOTALS_PARTIAL || (rows != cols && problem->totals <= TOTALS_EQUAL)) return false;
+    const double first = common_weight(&problem->weights[ROWS]),
+                 second = first > 0 ? common_weight(&problem->weights[COLS]) : 0;
+    const bool normalise = problem->totals == TOTALS_NORMALISE;
+    const double each = normalise ? 1.0 / rows : first;
+    const bool sums_to_one = normalise || (rows == cols && each == 1.0 / rows);
+    *masses = (Masses){sums_to_one ? 1 : each * (double)min_int(rows, cols), each * fabs((double)rows - cols),
+                       each};
+    return second > 0 && (normalise || first == second);
 }

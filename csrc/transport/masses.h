@@ -12,3 +12,7 @@ typedef struct {
 
 /* Checks the weights, and fills in the level's sites, which leave out empty bins, and its slack. */
 CHECKED Status balance_masses(const Problem *problem, Worker *worker, Level *level, Masses *masses);
+
+/* Whether all bins on both sides weigh the same, so that some optimal plan pairs them off. Then sets the
+ * masses. */
+bool is_matching(const Problem *problem, Masses *masses);

@@ -4,54 +4,20 @@
 #include "cost/metric.h"
 #include "transport/duals.h"
 #include "transport/masses.h"
+#include "transport/plan.h"
 
 typedef struct {
     Cost cost;
-    Level level;
     Masses masses;
-    Simplex simplex;
+    Solved solved;
 } Attempt;
-
-/* The ends of the arc above a node, in the caller's numbering. */
-static inline void find_ends(const Attempt *attempt, int32_t node, int32_t ends[2]) {
-    const Level *level = &attempt->level;
-    const int32_t parent = attempt->simplex.tree.node[node].parent;
-    const int32_t nodes[2] = {(int32_t)max_int(node, parent), (int32_t)min_int(node, parent)};
-    for (Side side = ROWS; side <= COLS; side++) {
-        const int32_t place = nodes[side != level->flipped] - first_node(level, side);
-        const Sites *sites = &level->source.sites[side];
-        ends[side] = place < sites->count ? site_index(sites, place) : SLACK_INDEX;
-    }
-}
-
-/* Whether the arc above a node is an entry of the plan. */
-static inline bool find_entry(const Attempt *attempt, int32_t node, int32_t ends[2]) {
-    const Tree *tree = &attempt->simplex.tree;
-    if (node == tree->root || tree->node[node].parent == tree->root || !(tree->node[node].flow > 0))
-        return false;
-    find_ends(attempt, node, ends);
-    return ends[ROWS] != SLACK_INDEX && ends[COLS] != SLACK_INDEX;
-}
-
-/* In the level's units of flow and cost. */
-static double plan_cost(const Attempt *attempt) {
-    const Tree *tree = &attempt->simplex.tree;
-    const bool slack_costs = attempt->level.slack.cost != 0;
-    Sum sum = {0, 0};
-    int32_t ends[2];
-    for (int32_t k = 0; k < tree->count; k++) {
-        const bool counts = slack_costs ? find_entry(attempt, k, ends) : tree->node[k].parent != tree->root;
-        sum = sum_add(sum, counts * tree->node[k].flow * tree->node[k].cost);
-    }
-    return sum_value(sum);
-}
 
 static double longest_move(const Attempt *attempt) {
     const Cost *cost = &attempt->cost;
     double longest = 0;
     int32_t ends[2];
-    for (int32_t k = 0; k < attempt->simplex.tree.count; k++)
-        if (find_entry(attempt, k, ends))
+    for (int32_t k = 0; k < attempt->solved.simplex.tree.count; k++)
+        if (find_entry(&attempt->solved, k, ends))
             longest = greater(
                 point_distance(cost, point_at(cost, ROWS, ends[ROWS]), point_at(cost, COLS, ends[COLS])),
                 longest);
@@ -59,14 +25,14 @@ static double longest_move(const Attempt *attempt) {
 }
 
 static Status attempt_solve(const Problem *problem, Worker *worker, Attempt *attempt) {
-    attempt->level.source.cost = &attempt->cost;
-    TRY(balance_masses(problem, worker, &attempt->level, &attempt->masses));
+    attempt->solved.level.source.cost = &attempt->cost;
+    TRY(balance_masses(problem, worker, &attempt->solved.level, &attempt->masses));
     if (attempt->masses.moved == 0) return STATUS_OK;
-    return solve_level(&attempt->level, &problem->warm, worker, &attempt->simplex);
+    return solve_level(&attempt->solved.level, &problem->warm, worker, &attempt->solved.simplex);
 }
 
 static bool plan_underflows(const Attempt *attempt) {
-    return cost_underflows(&attempt->cost, simplex_mean_cost(&attempt->simplex));
+    return cost_underflows(&attempt->cost, simplex_mean_cost(&attempt->solved.simplex));
 }
 
 /* Solves again, in other units, until the costs in use neither underflow nor reach the cap. The longest move
@@ -88,81 +54,74 @@ static Status refit_unit(const Problem *problem, Worker *worker, ArenaMark start
     }
 }
 
-static double final_value(const Problem *problem, const Attempt *attempt) {
-    const Cost *cost = &attempt->cost;
-    const Masses *masses = &attempt->masses;
-    const double sum = masses->moved > 0 ? plan_cost(attempt) : 0;
-    if (problem->root)
-        return raise_to(sum * masses->flow_unit, 1 / cost->p) * solver_length(cost) / distance_factor(cost);
+/* `sum` is the plan's cost in the solver's units. */
+static Status report_value(const Problem *problem, const Cost *cost, const Masses *masses, double sum,
+                           Solution *solution) {
     const double divisor = problem->per_unit ? masses->moved : 1;
-    const double extra = problem->totals == TOTALS_PENALISED && masses->excess > 0
-                             ? problem->penalty * (masses->excess / divisor)
-                             : 0;
-    return cost_to_caller(cost, sum, masses->flow_unit / divisor) + extra;
+    const bool penalised = problem->totals == TOTALS_PENALISED && masses->excess > 0;
+    solution->value = problem->root ? raise_to(sum * masses->flow_unit, 1 / cost->p) * solver_length(cost) /
+                                          distance_factor(cost)
+                                    : cost_to_caller(cost, sum, masses->flow_unit / divisor);
+    if (penalised) solution->value += problem->penalty * (masses->excess / divisor);
+    solution->mass = masses->moved;
+    solution->entries = solution->arcs = 0;
+    return isfinite(solution->value) ? STATUS_OK : STATUS_OVERFLOW;
 }
 
-/* In order of rows, by counting. */
-static Status write_plan(const Attempt *attempt, Worker *worker, Solution *solution) {
-    const Tree *tree = &attempt->simplex.tree;
-    const Side major = attempt->cost.transposed;
-    const int32_t count = attempt->cost.count[major];
-    int32_t *start = ARENA_ARRAY(&worker->arena, int32_t, count + 1), ends[2];
-    TRY(worker_memory(worker));
-    memset(start, 0, ((size_t)count + 1) * sizeof *start);
-    for (int32_t k = 0; k < tree->count; k++)
-        if (find_entry(attempt, k, ends)) start[ends[major] + 1]++;
-    for (int32_t index = 0; index < count; index++) start[index + 1] += start[index];
-    solution->entries = start[count];
-    for (int32_t k = 0; k < tree->count; k++) {
-        if (!find_entry(attempt, k, ends)) continue;
-        const int32_t entry = start[ends[major]]++;
-        for (Side side = ROWS; side <= COLS; side++) solution->ends[side][entry] = ends[side];
-        if (solution->flow) solution->flow[entry] = tree->node[k].flow * attempt->masses.flow_unit;
-    }
-    return STATUS_OK;
+static Status solve_by_paths(const Problem *problem, const Masses *masses, Worker *worker, Solution *solution,
+                             bool *solved) {
+    const Cost *cost = problem->cost;
+    Pairs pairs;
+    TRY(match_by_paths(cost, worker, &pairs, solved));
+    const double sum = *solved ? pairs_cost(cost, &pairs) : 0;
+    if (cost->kind == COST_POINTS &&
+        (cost->unit != 0 || cost_underflows(cost, sum / cost->count[pairs.short_side])))
+        *solved = false;
+    if (!*solved) return STATUS_OK;
+    TRY(report_value(problem, cost, masses, sum, solution));
+    if (solution->ends[ROWS]) write_pairs(cost, &pairs, masses->flow_unit, solution);
+    return solution->duals[ROWS] ? convert_duals(cost, solution->duals) : STATUS_OK;
 }
 
-static void write_basis(const Attempt *attempt, Solution *solution) {
-    const Tree *tree = &attempt->simplex.tree;
-    for (int32_t k = tree->previous[tree->root], ends[2]; k != tree->root; k = tree->previous[k]) {
-        if (tree->node[k].parent == tree->root) continue;
-        find_ends(attempt, k, ends);
-        for (Side side = ROWS; side <= COLS; side++) solution->basis[side][solution->arcs] = ends[side];
-        solution->arcs++;
-    }
+static Status solve_by_simplex(const Problem *problem, bool matching, Worker *worker, Solution *solution) {
+    const ArenaMark start = arena_mark(&worker->arena);
+    Attempt attempt;
+    const Solved *solved = &attempt.solved;
+    attempt.cost = *problem->cost;
+    attempt.solved.level.matching = matching;
+    TRY(attempt_solve(problem, worker, &attempt));
+    const bool moved = attempt.masses.moved > 0;
+    if (moved && attempt.cost.kind == COST_POINTS && (attempt.cost.unit != 0 || plan_underflows(&attempt)))
+        TRY(refit_unit(problem, worker, start, &attempt));
+    TRY(report_value(problem, &attempt.cost, &attempt.masses, moved ? plan_cost(solved) : 0, solution));
+    if (moved && solution->ends[ROWS]) TRY(write_plan(solved, attempt.masses.flow_unit, worker, solution));
+    if (moved && solution->basis[ROWS]) write_basis(solved, solution);
+    if (!solution->duals[ROWS]) return STATUS_OK;
+    TRY(write_duals(&solved->level, moved ? &solved->simplex : NULL, problem->totals > TOTALS_EQUAL, worker,
+                    solution->duals));
+    return convert_duals(&attempt.cost, solution->duals);
 }
 
 /* Where the charge for unmatched sites dwarfs the pairs' costs, it settles their number but blurs their
  * choice. So choose that many again, without it. The duals stay: they are as exact as their size allows. */
-static Status solve_as_stored(const Problem *problem, Worker *worker, Solution *solution);
-
 static Status rematch(const Problem *problem, Worker *worker, Solution *solution) {
     Problem partial = *problem;
     partial.totals = TOTALS_PARTIAL;
     partial.mass = (double)solution->entries;
     Solution pairs = {.ends = {solution->ends[ROWS], solution->ends[COLS]}};
-    TRY(solve_as_stored(&partial, worker, &pairs));
+    TRY(solve_by_simplex(&partial, false, worker, &pairs));
     solution->value = pairs.value;
     return STATUS_OK;
 }
 
 static Status solve_as_stored(const Problem *problem, Worker *worker, Solution *solution) {
     const ArenaMark start = arena_mark(&worker->arena);
-    Attempt attempt;
-    attempt.cost = *problem->cost;
-    TRY(attempt_solve(problem, worker, &attempt));
-    const bool moved = attempt.masses.moved > 0;
-    if (moved && attempt.cost.kind == COST_POINTS && (attempt.cost.unit != 0 || plan_underflows(&attempt)))
-        TRY(refit_unit(problem, worker, start, &attempt));
-    solution->value = final_value(problem, &attempt);
-    solution->mass = attempt.masses.moved;
-    solution->entries = solution->arcs = 0;
-    if (!isfinite(solution->value)) return STATUS_OVERFLOW;
-    if (moved && solution->ends[ROWS]) TRY(write_plan(&attempt, worker, solution));
-    if (moved && solution->basis[ROWS]) write_basis(&attempt, solution);
-    if (solution->duals[ROWS])
-        TRY(write_duals(&attempt.level, moved ? &attempt.simplex : NULL, problem->totals > TOTALS_EQUAL,
-                        worker, solution->duals));
+    Masses masses;
+    const bool matching = is_matching(problem, &masses);
+    bool solved = false;
+    if (matching) TRY(solve_by_paths(problem, &masses, worker, solution, &solved));
+    arena_release(&worker->arena, start);
+    if (!solved) TRY(solve_by_simplex(problem, matching, worker, solution));
     arena_release(&worker->arena, start);
     const bool drowned =
         problem->totals == TOTALS_OPTIONAL && solution->entries > 0 &&

@@ -1,0 +1,9 @@
+/* Whether a coarser problem can say anything about a finer one. */
+#pragma once
+
+#include "cost/source.h"
+
+/* True for points in a few dimensions and for low-rank matrices, where most sites have others that resemble
+ * them; false for noise and for points in many dimensions. Judged on a sample, and only ever a matter of
+ * speed. */
+bool has_smooth_costs(const CostSource *source);

@@ -188,12 +188,16 @@ def float_matrices(matrix: NDArray[Any], mask: NDArray[np.bool_] | None, maximiz
 
 def read_sparse(matrix: Any, name: str) -> Sparse:
     """Compressed rows with sorted, distinct indices of our own, so that no other thread can spoil them."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import coo_array
 
     if matrix.format != "csr" or not matrix.has_canonical_format:
         entries = matrix.tocoo()
         # Duplicates are summed as floats, since small integers would wrap.
-        matrix = csr_array((real_array(entries.data, name), (entries.row, entries.col)), shape=matrix.shape)
+        if entries.dtype != np.float64:
+            entries = coo_array(
+                (real_array(entries.data, name), (entries.row, entries.col)), shape=matrix.shape
+            )
+        matrix = entries.tocsr()
     starts, indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
     values = float_matrices(numeric_array(matrix.data, name), None, False)
     in_order = (

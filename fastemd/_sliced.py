@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from numbers import Integral
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,8 @@ _BLOCK_VALUES = 1 << 19  # projected at a time: they stay in the cache, yet are 
 _FEWEST_DIRECTIONS = 8  # in a block, since each block reads both clouds again
 _CENTRE_POINTS = 31
 
+Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, since loading numpy.random is slow
+
 
 def sliced_wasserstein(
     x: ArrayLike,
@@ -26,7 +29,7 @@ def sliced_wasserstein(
     *,
     p: float = 1,
     projections: int | ArrayLike = 100,
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = None,
     workers: int | None = None,
 ) -> float:
     """An estimate of the sliced Wasserstein distance between two point clouds.
@@ -85,9 +88,7 @@ def sliced_wasserstein(
         raise OverflowError("the result is beyond the range of float64") from None
 
 
-def direction_blocks(
-    projections: int | ArrayLike, d: int, rng: int | np.random.Generator | None, size: int
-) -> Iterator[FloatArray]:
+def direction_blocks(projections: int | ArrayLike, d: int, rng: Seed, size: int) -> Iterator[FloatArray]:
     """The unit directions as rows, `size` at a time. The directions do not depend on `size`."""
     if isinstance(projections, Integral):
         count = int(projections)

@@ -44,7 +44,7 @@ def emd(
     mass : float or "min", optional
         Move exactly this much, or the smaller total.
     extra_mass_penalty : float or "max", optional
-        Move the smaller total and add this much for each unit of difference. "max" is the largest finite cost.
+        Move the smaller total and add this much per unit of difference. "max" is the largest finite cost.
     per_unit : bool
         Divide by the mass moved.
     progress : bool

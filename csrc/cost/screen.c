@@ -1,11 +1,11 @@
 #include "cost/screen.h"
 
-#include "cost/panels.h"
+#include "cost/kd_tree.h"
 
 bool screen_pays(const Cost *cost) {
     /* Beyond the upper limits the error bound, or the power, would leave nothing of a float. */
     return cost->kind == COST_POINTS && sums_squares(cost) && cost->unit == 0 && cost->p <= 8 &&
-           cost->dimensions >= 8 && cost->dimensions <= 1 << 16;
+           cost->dimensions > KD_MOST_DIMENSIONS && cost->dimensions <= 1 << 16;
 }
 
 /* The squared norm, less its share of the error: d roundings in the product, a few around it, and underflow.

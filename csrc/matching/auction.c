@@ -8,7 +8,7 @@ static const double UNREACHABLE = 0x1p999;
 /* Relative to the typical lead. Below the last, the simplex finishes sooner than another phase would. */
 static const double FIRST_EPSILON = 0.25, LAST_EPSILON = 0.03, EPSILON_STEP = 5;
 /* Several times what an auction needs when there is no price war. */
-enum { BIDS_PER_ROW = 100 };
+enum { BIDS_PER_ROW = 100, READINGS_PER_ROW = 16 };
 
 typedef struct {
     Reader reader;
@@ -17,7 +17,7 @@ typedef struct {
     int32_t *owner, *queue;
     int32_t rows, waiting, spare_rows;
     double epsilon;
-    int64_t budget;
+    int64_t budget, readings_left; /* of bids, and of rows read again */
 } Auction;
 
 static Status read_row(Auction *auction, int32_t i) {
@@ -61,6 +61,7 @@ static Status run_round(Auction *auction) {
         Appraisal view = DISPATCH(appraise)(bidder, auction->price);
         if (view.best > bidder->bound + auction->epsilon) {
             TRY(read_row(auction, i));
+            auction->readings_left--;
             view = DISPATCH(appraise)(bidder, auction->price);
         }
         if (!(view.best < UNREACHABLE)) continue;
@@ -74,7 +75,7 @@ static Status run_round(Auction *auction) {
         bidder->paid = bidder->cost[view.place];
         if (outbid != FREE) auction->bidders[auction->queue[auction->waiting++] = outbid].choice = FREE;
     }
-    auction->budget -= bidders;
+    auction->budget = auction->readings_left > 0 ? auction->budget - bidders : 0;
     return worker_spend(auction->reader.worker, 30 * (int64_t)bidders);
 }
 
@@ -130,6 +131,7 @@ static Status open_auction(const Level *level, const Simplex *simplex, Auction *
         .waiting = rows,
         .spare_rows = (int32_t)max_int(rows - cols, 0),
         .budget = (int64_t)BIDS_PER_ROW * rows,
+        .readings_left = (int64_t)READINGS_PER_ROW * rows,
     };
     TRY(reader_open(&auction->reader, &level->source, simplex->worker, 1, level->source.screened != NULL));
     for (int32_t j = cols; j % ROW_PADDING; j++) auction->price[j] = INFINITY;

@@ -20,6 +20,7 @@ typedef struct {
     double *paid;            /* by row: the cost of its choice */
     Settled *settled;
     int64_t detours; /* rows read, beyond one for each search */
+    int32_t ties;    /* detours that found a free column as cheap as the taken one */
 } Matcher;
 
 typedef enum { JOINED, BLOCKED, TOO_FAR } Outcome;
@@ -48,9 +49,7 @@ static Status detour(Matcher *matcher, int32_t row, int32_t *end, int64_t most_d
         if (settled - matcher->settled > row)
             return STATUS_BAD_VALUE; /* a cost has changed since it was checked */
     }
-    /* Making way among ties is no sign of a hard problem. */
-    if (frontier->distance[*end] <= matcher->settled->distance && settled - matcher->settled <= 2)
-        matcher->detours -= settled - matcher->settled;
+    matcher->ties += frontier->distance[*end] <= matcher->settled->distance;
     while (settled-- > matcher->settled)
         frontier->price[settled->col] =
             settled->price + greater(frontier->distance[*end] - settled->distance, 0);
@@ -62,11 +61,12 @@ static Status detour(Matcher *matcher, int32_t row, int32_t *end, int64_t most_d
     return STATUS_OK;
 }
 
-/* Half of what random costs would need, until giving up would waste as much as going on. Spare columns keep
- * paths short, so with them a bad start says less about what is to come. */
+/* Half of what random costs would need, until giving up would waste as much as going on. Spare columns and
+ * ties keep paths short, so with them a bad start says less about what is to come. */
 static int64_t allowed_detours(const Matcher *matcher, int32_t joined) {
     const double share = (double)joined / matcher->rows, spare = 1 - (double)matcher->rows / matcher->cols;
-    return (int64_t)(4 + joined * ((share < 0.5 ? share * 0.25 : 4) + 16 * spare));
+    const double each = matcher->ties > 0 ? 8 : share >= 0.5 ? 4 : share / 4;
+    return (int64_t)(4 + matcher->rows / 16 + joined * (each + 16 * spare));
 }
 
 /* From the prices as they are. */
@@ -74,7 +74,7 @@ static Status join_all(Matcher *matcher, bool only_if_easy, Outcome *outcome) {
     const Frontier *frontier = &matcher->frontier;
     memset(frontier->taken, 0, (size_t)(matcher->width + 63) / 64 * sizeof *frontier->taken);
     for (int32_t j = 0; j < matcher->width; j++) matcher->owner[j] = FREE;
-    matcher->detours = 0;
+    matcher->detours = matcher->ties = 0;
     for (int32_t row = 0; row < matcher->rows; row++) {
         Row costs;
         TRY(reader_row(&matcher->reader, row, &costs));

@@ -15,6 +15,7 @@ enum { MOST_SMALL_PAIRS = TUNED(160 * 160, 4 * 8) };
 static bool is_small(const Level *level) {
     const int64_t rows = count_nodes(level, ROWS), cols = count_nodes(level, COLS);
     const int64_t narrow = min_int(rows, cols), wide = max_int(rows, cols);
+    if (narrow == 1) return true; /* there is only one plan */
     return wide * round_up(narrow, WIDEST_LANES) <= MOST_SMALL_PAIRS &&
            !screen_beats_matrix(level->source.cost, rows * cols);
 }

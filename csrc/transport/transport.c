@@ -73,7 +73,8 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
     const Cost *cost = problem->cost;
     Pairs pairs;
     TRY(match_by_paths(cost, worker, &pairs, solved));
-    const double sum = *solved ? pairs_cost(cost, &pairs) : 0;
+    if (!*solved) return STATUS_OK;
+    const double sum = pairs_cost(cost, &pairs);
     if (cost->kind == COST_POINTS &&
         (cost->unit != 0 || cost_underflows(cost, sum / cost->count[pairs.short_side])))
         *solved = false;

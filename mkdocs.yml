@@ -2,12 +2,20 @@ site_name: fastemd
 site_description: Exact Wasserstein (earth mover's) distances, transport plans and matchings
 
 nav:
+  - Which function: index.md
   - One dimension: one-dimension.md
+  - Transport: transport.md
+  - Matching: matching.md
   - Many problems: collections.md
   - Learning and plots: learning.md
   - Migration: migration.md
   - Gallery: gallery.md
   - API reference: reference.md
+  - Methods and architecture: methods.md
+  - Accuracy and limits: accuracy.md
+  - Benchmarks:
+      - Overview: benchmarks.md
+      - Table: benchmarks/table.md
   - Contributing: contributing.md
 
 theme:

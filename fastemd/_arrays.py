@@ -46,6 +46,14 @@ def real_number(value: object, name: str) -> float:
     return float(value)
 
 
+def check_order(p: object, finite: bool = False) -> float:
+    """`p` as a float from 1 up."""
+    order = real_number(p, "p")
+    if not order >= 1 or (finite and order == np.inf):
+        raise ValueError(f"p is {p}; expected a {'finite ' if finite else ''}number of at least 1")
+    return order
+
+
 def mask_of(value: object) -> NDArray[np.bool_] | None:
     """Which entries of a masked array, or of a list of masked rows, are masked; None if none are."""
     if "numpy.ma" not in sys.modules:  # then no masked array exists, and importing it is slow

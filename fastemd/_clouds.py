@@ -1,10 +1,8 @@
 """Point clouds and metrics: reading them and naming their faults."""
 
-import math
-
 import numpy as np
 
-from fastemd._arrays import FloatArray, mask_of, real_array, real_number
+from fastemd._arrays import FloatArray, mask_of, real_array
 from fastemd._errors import check_finite
 
 METRICS = ("euclidean", "cityblock", "chebyshev", "cosine")  # in the order of Metric in csrc/cost/cost.h
@@ -19,13 +17,6 @@ def metric_code(metric: object, norm_for: str | None = None) -> int:
         hint = " (squared distances are p=2)" if isinstance(metric, str) and metric == "sqeuclidean" else ""
         raise ValueError(f"metric is {metric!r}; expected one of {', '.join(allowed)}{use}{hint}")
     return METRICS.index(metric)
-
-
-def finite_order(p: object) -> float:
-    order = real_number(p, "p")
-    if not 1 <= order < math.inf:
-        raise ValueError(f"p is {p}; expected a finite number of at least 1")
-    return order
 
 
 def read_points(value: object, name: str, masked: float = np.nan) -> FloatArray:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastemd import _core
-from fastemd._clouds import COSINE, finite_order, metric_code
+from fastemd._arrays import check_order
+from fastemd._clouds import COSINE, metric_code
 from fastemd._costs import Geometry, NativeCost, check_cost, read_cost
 from fastemd._errors import InfeasibleError, Rejected
 from fastemd._items import Items, grid_of, holds_line_samples, read_clouds, read_histograms
@@ -50,7 +51,7 @@ class Pairing(NamedTuple):
 
 
 def on_the_line(xs: Collection, ys: Collection | None, names: Names, p: object, metric: object) -> bool:
-    finite_order(p)
+    check_order(p, finite=True)
     sides = [(items, name) for items, name in zip((xs, ys), names, strict=False) if items is not None]
     for items, name in sides:
         count_items(items, name)
@@ -74,7 +75,10 @@ def pair_clouds(
             f"expected the same{hint}"
         )
     return Pairing(
-        first, second, Geometry(first.points[:0], first.points[:0], code, finite_order(p)), DISTANCE
+        first,
+        second,
+        Geometry(first.points[:0], first.points[:0], code, check_order(p, finite=True)),
+        DISTANCE,
     )
 
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._arrays import FloatArray, IndexArray, is_sparse, mask_of, numeric_array, real_array
+from fastemd._arrays import FloatArray, IndexArray, check_order, is_sparse, mask_of, numeric_array, real_array
 from fastemd._clouds import (
     COSINE,
     METRICS,
     check_same_space,
-    finite_order,
     metric_code,
     read_points,
     unit_vectors,
@@ -131,7 +130,9 @@ class GridCost(_GeometricCost):
         check_size((math.prod(grid),), "the grid")
         cells = np.indices(grid, float).reshape(len(grid), -1).T * read_spacing(spacing, grid)
         cells = np.ascontiguousarray(cells)
-        self._geometry = Geometry(cells, cells, metric_code(metric, "a grid"), finite_order(p), grid)
+        self._geometry = Geometry(
+            cells, cells, metric_code(metric, "a grid"), check_order(p, finite=True), grid
+        )
 
 
 CostLike: TypeAlias = "ArrayLike | sparray | spmatrix | PointCost | GridCost"
@@ -142,7 +143,7 @@ def geometry(x: FloatArray, y: FloatArray, p: object, metric: object) -> Geometr
     code = metric_code(metric)
     if code == COSINE:
         x, y = (directions := unit_vectors(x, "x")), directions if y is x else unit_vectors(y, "y")
-    return Geometry(x, y, code, finite_order(p))
+    return Geometry(x, y, code, check_order(p, finite=True))
 
 
 def read_spacing(spacing: object, grid: tuple[int, ...]) -> FloatArray:
@@ -167,8 +168,6 @@ def read_cost(value: object, name: str = "cost", maximize: bool = False) -> Nati
         value = value._geometry
     if isinstance(value, Geometry | Sparse):
         check_size(value.shape, name)
-        if maximize and isinstance(value, Geometry):
-            raise ValueError(f"{name} is made of points, which maximize does not take; expected a matrix")
         return value
     matrix: Any = value if is_sparse(value) else numeric_array(value, name)
     if matrix.ndim != 2:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, real_number
+from fastemd._arrays import FloatArray, check_order, real_number
 from fastemd._errors import Rejected
 from fastemd._samples import Samples, keep_mask, read_samples
 
@@ -126,14 +126,6 @@ def cdf_distance(
     0.5
     """
     return _distance(u, v, u_weights, v_weights, p, axis, 0.0, True, nan_policy, workers)
-
-
-def check_order(p: object, finite: bool = False) -> float:
-    """`p` as a float from 1 up."""
-    order = real_number(p, "p")
-    if not order >= 1 or (finite and order == math.inf):
-        raise ValueError(f"p is {p}; expected a {'finite ' if finite else ''}number of at least 1")
-    return order
 
 
 def _check_period(period: object, p: object) -> float:

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fastemd._core as _core
-from fastemd._arrays import FloatArray, IndexArray, mask_of, numeric_array
+from fastemd._arrays import FloatArray, IndexArray, check_order, mask_of, numeric_array
 from fastemd._errors import Rejected
-from fastemd._line import check_order
 from fastemd._lists import Names, Weighted, check_other_side, is_list, join_checked
 from fastemd._progress import Report
 from fastemd._samples import Layout, Rows, Samples, keep_mask, read_samples

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, mask_of, real_array
-from fastemd._errors import check_finite
-from fastemd._line import check_order
-from fastemd._samples import Samples, read_samples
+from fastemd._arrays import FloatArray, check_order, real_array
+from fastemd._clouds import read_cloud
+from fastemd._errors import check_finite, check_weights
+from fastemd._samples import Samples
 
 _BLOCK_VALUES = 1 << 19  # projected at a time: they stay in the cache, yet are work enough for threads
 _FEWEST_DIRECTIONS = 8  # in a block, since each block reads both clouds again
@@ -114,19 +114,10 @@ def _read_cloud(
     cloud: ArrayLike, weights: ArrayLike | None, name: str
 ) -> tuple[FloatArray, FloatArray | None]:
     """The points as rows, and their weights."""
-    points, mask = real_array(cloud, name, masked=0.0), mask_of(cloud)
-    if points.ndim not in (1, 2) or points.size == 0:
-        raise ValueError(f"{name} has shape {points.shape}; expected (n, d), with at least one point")
+    points, masses = read_cloud(cloud, weights, name, f"{name}_weights")
     check_finite(points, name)
-    points = points.reshape(len(points), -1)
-    if weights is None and mask is None:
-        return points, None
-    column = (
-        points[:, 0] if mask is None else np.ma.array(points[:, 0], mask=mask.reshape(points.shape).any(1))
-    )
-    samples = read_samples(column, weights, name, f"{name}_weights")
-    samples.check()
-    return points, samples.weights
+    check_weights(masses, f"{name}_weights")
+    return points, masses
 
 
 def _centred(x: FloatArray, y: FloatArray, x_masses: FloatArray | None) -> tuple[FloatArray, FloatArray, int]:

@@ -14,8 +14,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fastemd import pairwise
-from fastemd._arrays import FloatArray, is_sparse
-from fastemd._clouds import finite_order, metric_code
+from fastemd._arrays import FloatArray, check_order, is_sparse
+from fastemd._clouds import metric_code
 from fastemd._costs import CostLike, check_cost, is_symmetric, read_cost, read_sparse
 from fastemd._extras import requiring
 from fastemd._items import grid_of, read_histograms
@@ -69,7 +69,7 @@ def pairwise_wasserstein(
     """
     names = ("xs", "ys", "x_weights", "y_weights")
     check_other_side(ys, y_weights, names)
-    finite_order(p)
+    check_order(p, finite=True)
     metric_code(metric)
     sides = [(xs, x_weights, "xs", "x_weights")] + (
         [] if ys is None else [(ys, y_weights, "ys", "y_weights")]

@@ -1,5 +1,6 @@
 #include "cost/cost.h"
 
+#include "cost/farthest.h"
 #include "cost/metric.h"
 #include "cost/rows.h"
 #include "runtime/parallel.h"
@@ -56,7 +57,9 @@ static Status prepare_matrix(Cost *cost, Worker *worker) {
 }
 
 Status cost_prepare(Cost *cost, Worker *worker) {
-    return cost->kind == COST_POINTS ? prepare_points(cost, worker) : prepare_matrix(cost, worker);
+    if (cost->kind != COST_POINTS) return prepare_matrix(cost, worker);
+    TRY(prepare_points(cost, worker));
+    return cost->negate ? prepare_to_maximise(cost, worker) : STATUS_OK;
 }
 
 static double sparse_entry(const Cost *cost, int32_t row, int32_t col) {
@@ -79,8 +82,8 @@ double cost_of_pair(const Cost *cost, int32_t row, int32_t col) {
 }
 
 static double caller_unit(const Cost *cost) {
-    return cost->kind == COST_POINTS ? raise_to(solver_length(cost) / distance_factor(cost), cost->p)
-                                     : 1 / cost->scale;
+    if (cost->kind != COST_POINTS) return 1 / cost->scale;
+    return (cost->negate ? -1 : 1) * raise_to(solver_length(cost) / distance_factor(cost), cost->p);
 }
 
 static double log2_caller_unit(const Cost *cost) {
@@ -99,5 +102,6 @@ double cost_to_caller(const Cost *cost, double value, double factor) {
 
 double cost_to_solver(const Cost *cost, double value) {
     if (isnormal(caller_unit(cost))) return value / caller_unit(cost);
-    return value == 0 ? 0 : copysign(exp2(log2(fabs(value)) - log2_caller_unit(cost)), value);
+    return value == 0 ? 0
+                      : copysign(exp2(log2(fabs(value)) - log2_caller_unit(cost)), value * caller_unit(cost));
 }

@@ -14,7 +14,7 @@ typedef enum { ROWS, COLS } Side;
 typedef struct {
     CostKind kind;
     int32_t count[2];
-    bool negate; /* matrices only: solve for minus the values */
+    bool negate; /* solve for minus the costs */
 
     const void *values; /* dense: row after row; sparse: the stored entries */
     bool single;        /* the values are floats */

@@ -68,3 +68,18 @@ Status largest_cost(const Cost *cost, Worker *worker, double *largest) {
     arena_release(&worker->arena, mark);
     return STATUS_OK;
 }
+
+Status prepare_to_maximise(Cost *cost, Worker *worker) {
+    cost->low = -1, cost->high = 0;
+    if (cost->count[ROWS] == 0 || cost->count[COLS] == 0) return STATUS_OK;
+    const ArenaMark mark = arena_mark(&worker->arena);
+    Pair farthest;
+    TRY(farthest_points(cost, worker, &farthest));
+    arena_release(&worker->arena, mark);
+    const double longest = point_distance(cost, point_at(cost, ROWS, farthest.ends[ROWS]),
+                                          point_at(cost, COLS, farthest.ends[COLS]));
+    if (longest > 0 &&
+        (cost->unit != 0 || cost_underflows(cost, raise_to(longest / solver_length(cost), cost->p))))
+        cost->unit = longest;
+    return STATUS_OK;
+}

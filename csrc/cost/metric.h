@@ -24,6 +24,8 @@ double capped_cost(const Cost *cost, const double *x, const double *y);
 /* The point_distance that costs 1 in the solvers' units. */
 double solver_length(const Cost *cost);
 
+static inline bool may_need_refitting(const Cost *cost) { return cost->kind == COST_POINTS && !cost->negate; }
+
 /* Whether a cost of this size, in the solvers' units, may have lost digits on the way. */
 static inline bool cost_underflows(const Cost *cost, double value) {
     const bool squared_first = cost->unit == 0 && cost->metric == METRIC_EUCLIDEAN && cost->p < 2;

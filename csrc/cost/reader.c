@@ -59,6 +59,9 @@ Status write_rows(const CostSource *source, Worker *worker, int32_t first, int32
         } else {
             DISPATCH(panel_row)(cost, site_point(cost, ROWS, rows, i), cols->panels, cols->count, out);
         }
+        if (cost->kind == COST_POINTS && cost->unit == 0 && cost->negate)
+            for (int r = 0; r < done; r++)
+                for (int32_t j = 0; j < cols->count; j++) out[r * stride + j] *= -1;
         TRY(worker_spend(worker, done * row_nanoseconds));
     }
     return STATUS_OK;
@@ -70,9 +73,10 @@ double source_cost(const CostSource *source, int32_t row, int32_t col) {
     if (cost->kind != COST_POINTS)
         return cost->scale * cost_of_pair(cost, site_index(rows, row), site_index(cols, col));
     const double *x = site_point(cost, ROWS, rows, row), *y = site_point(cost, COLS, cols, col);
-    if (cost->unit != 0) return capped_cost(cost, x, y);
-    return raise_to(DISPATCH(fold_pair)(x, y, cost->dimensions, cost->scale, cost->metric),
-                    kernel_exponent(cost));
+    const double sign = cost->negate ? -1 : 1;
+    if (cost->unit != 0) return sign * capped_cost(cost, x, y);
+    return sign * raise_to(DISPATCH(fold_pair)(x, y, cost->dimensions, cost->scale, cost->metric),
+                           kernel_exponent(cost));
 }
 
 Status reader_open(Reader *reader, const CostSource *source, Worker *worker, int32_t step,

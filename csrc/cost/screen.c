@@ -4,8 +4,8 @@
 
 bool screen_pays(const Cost *cost) {
     /* Beyond the upper limits the error bound, or the power, would leave nothing of a float. */
-    return cost->kind == COST_POINTS && sums_squares(cost) && cost->unit == 0 && cost->p <= 8 &&
-           cost->dimensions > KD_MOST_DIMENSIONS && cost->dimensions <= 1 << 16;
+    return cost->kind == COST_POINTS && sums_squares(cost) && cost->unit == 0 && !cost->negate &&
+           cost->p <= 8 && cost->dimensions > KD_MOST_DIMENSIONS && cost->dimensions <= 1 << 16;
 }
 
 /* The squared norm, less its share of the error: d roundings in the product, a few around it, and underflow.

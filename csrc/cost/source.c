@@ -17,7 +17,7 @@ static Cost dense_cost(const void *values, bool single, int32_t rows, int32_t co
 static const Method *choose_method(const Cost *cost) {
     if (cost->kind == COST_SPARSE) return &sparse_method;
     const bool low_dimensional = cost->kind == COST_POINTS && cost->dimensions <= KD_MOST_DIMENSIONS;
-    return low_dimensional && cost->unit == 0 ? &kd_method : &scan_method;
+    return low_dimensional && cost->unit == 0 && !cost->negate ? &kd_method : &scan_method;
 }
 
 /* A bounded cache, for the sizes at which repeating the matrix product in each pass would be most of the

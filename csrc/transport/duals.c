@@ -30,7 +30,7 @@ Status conjugate_duals(const Cost *cost, Worker *worker, Side side, const double
     for (int32_t k = 0; k < cost->count[!side]; k++) largest = greater(fabs(duals[k]), largest);
     /* If costs as small as these duals underflow in the usual units, measure in units of the duals. */
     Cost fitted = *cost;
-    if (cost->kind == COST_POINTS && largest > 0 &&
+    if (may_need_refitting(cost) && largest > 0 &&
         (cost->unit != 0 || cost_underflows(cost, cost_to_solver(cost, largest))))
         fitted.unit = pow(largest, 1 / cost->p) * distance_factor(cost);
     for (int32_t k = 0; k < cost->count[!side]; k++) scaled[k] = cost_to_solver(&fitted, duals[k]);

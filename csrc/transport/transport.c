@@ -75,7 +75,7 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
     TRY(match_by_paths(cost, worker, &pairs, solved));
     if (!*solved) return STATUS_OK;
     const double sum = pairs_cost(cost, &pairs);
-    if (cost->kind == COST_POINTS &&
+    if (may_need_refitting(cost) &&
         (cost->unit != 0 || cost_underflows(cost, sum / cost->count[pairs.short_side])))
         *solved = false;
     if (!*solved) return STATUS_OK;
@@ -92,7 +92,7 @@ static Status solve_by_simplex(const Problem *problem, bool matching, Worker *wo
     attempt.solved.level.matching = matching;
     TRY(attempt_solve(problem, worker, &attempt));
     const bool moved = attempt.masses.moved > 0;
-    if (moved && attempt.cost.kind == COST_POINTS && (attempt.cost.unit != 0 || plan_underflows(&attempt)))
+    if (moved && may_need_refitting(&attempt.cost) && (attempt.cost.unit != 0 || plan_underflows(&attempt)))
         TRY(refit_unit(problem, worker, start, &attempt));
     TRY(report_value(problem, &attempt.cost, &attempt.masses, moved ? plan_cost(solved) : 0, solution));
     if (moved && solution->ends[ROWS]) TRY(write_plan(solved, attempt.masses.flow_unit, worker, solution));

@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 
 from fastemd import batch
-from fastemd._arrays import FloatArray
-from fastemd._clouds import finite_order, metric_code, unit_vectors
+from fastemd._arrays import FloatArray, check_order
+from fastemd._clouds import metric_code, unit_vectors
 from fastemd._costs import Geometry
 from fastemd._errors import refuse_where
 from fastemd._results import Transport
@@ -69,7 +69,7 @@ def wasserstein(
     (5.0, tensor([[0.6000, 0.8000]]))
     """
     metric_code(metric)
-    solve = partial(_solve, p=finite_order(p), metric=metric, progress=progress, workers=workers)
+    solve = partial(_solve, p=check_order(p, finite=True), metric=metric, progress=progress, workers=workers)
     return differentiable(solve, x=x, y=y, x_weights=x_weights, y_weights=y_weights)
 
 

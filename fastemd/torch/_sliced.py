@@ -11,8 +11,7 @@ import numpy as np
 import torch
 
 from fastemd import _sliced
-from fastemd._arrays import FloatArray, real_array
-from fastemd._line import check_order
+from fastemd._arrays import FloatArray, check_order, real_array
 from fastemd._line_batch import line_pairs
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import read_clouds, through_unit_length

@@ -73,7 +73,7 @@ def test_memory_does_not_grow_with_the_directions():
     ("changes", "error", "message"),
     [
         ({"y": Y[:, :2]}, ValueError, "x has shape (40, 3) and y has shape (31, 2)"),
-        ({"x": np.ones((0, 3))}, ValueError, "x has shape (0, 3); expected (n, d)"),
+        ({"x": np.ones((0, 3))}, ValueError, "x is empty; expected at least one point"),
         ({"y": [[0, np.inf, 0]]}, ValueError, "y holds inf at [0, 1]"),
         ({"x_weights": -A}, ValueError, "x_weights holds -"),
         ({"y_weights": A}, ValueError, "y_weights has shape (40,); expected (31,)"),

@@ -118,6 +118,19 @@ def test_sparse_and_point_costs(shape, isa):
         assert matching.cost == pytest.approx(dense[linear_sum_assignment(dense, sign < 0)].sum(), rel=1e-11)
 
 
+@pytest.mark.parametrize("shape", [(7, 7), (9, 14), (14, 9), (350, 350), (250, 420)])
+@pytest.mark.parametrize(
+    ("d", "p", "metric"), [(2, 2, "euclidean"), (3, 1, "cityblock"), (40, 1, "cosine"), (2, 600, "euclidean")]
+)
+def test_dearest_matching_of_points(shape, d, p, metric, isa):
+    x, y = CLOUDS["gaussian"](np.random.default_rng(0), *shape, d)
+    x, y = (z / cdist(x, y).max() for z in (x, y))
+    cost, points = cdist(x, y, metric) ** p, fastemd.PointCost(x, y, p=p, metric=metric)
+    matching = fastemd.assignment(points, maximize=True)
+    assert matching.cost == pytest.approx(cost[linear_sum_assignment(cost, True)].sum(), rel=1e-11)
+    assert fastemd.certify(matching, None, None, points, maximize=True).ok
+
+
 @pytest.mark.parametrize("size", [3, 2000])
 def test_no_complete_matching(size):
     cost = np.random.default_rng(0).random((size, size))

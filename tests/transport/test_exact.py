@@ -78,7 +78,7 @@ def test_against_exact_arithmetic(kind, isa):
 
 
 def test_costs_spread_over_sixty_decades():
-    """The optimum lies many orders below the first feasible plan, and the tolerances have to follow it down."""
+    """The optimum lies many orders below the first feasible plan, and tolerances must follow it down."""
     for seed in range(1500):
         rng = np.random.default_rng(seed)
         a, b = draw_counts(rng, 10, 9, False)

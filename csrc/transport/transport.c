@@ -84,11 +84,20 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
     return solution->duals[ROWS] ? convert_duals(cost, solution->duals) : STATUS_OK;
 }
 
+/* A limit that underflows beside the points' largest cost would count as 0, so it becomes the unit. */
+static void fit_unit_to_limit(Cost *cost, double limit) {
+    if (cost->kind != COST_POINTS || limit == 0 || !cost_underflows(cost, cost_to_solver(cost, limit)))
+        return;
+    cost->unit = greater(pow(limit, 1 / cost->p) * distance_factor(cost), 0x1p-1074);
+    cost->high = COST_CAP;
+}
+
 static Status solve_by_simplex(const Problem *problem, bool matching, Worker *worker, Solution *solution) {
     const ArenaMark start = arena_mark(&worker->arena);
     Attempt attempt;
     const Solved *solved = &attempt.solved;
     attempt.cost = *problem->cost;
+    if (problem->totals == TOTALS_OPTIONAL) fit_unit_to_limit(&attempt.cost, fabs(problem->penalty));
     attempt.solved.level.matching = matching;
     TRY(attempt_solve(problem, worker, &attempt));
     const bool moved = attempt.masses.moved > 0;

@@ -1,0 +1,14 @@
+"""Faults that the checks in tests/native have found."""
+
+import numpy as np
+import pytest
+
+import fastemd
+
+
+@pytest.mark.parametrize(("far", "p"), [(1e6, 60), (1e200, 2)])
+def test_a_cost_limit_counts_beside_far_points(far, p):
+    x, y = [[0, 0], [far, 0]], [[0, 0], [-far, 0], [9, 9]]
+    result = fastemd.assignment(fastemd.PointCost(x, y, p=p), cost_limit=1)
+    assert (result.rows.tolist(), result.cols.tolist(), result.cost) == ([0], [0], 0)
+    np.testing.assert_allclose([result.u[1], *result.v[1:]], 0.5, rtol=1e-12)

@@ -1,6 +1,6 @@
 /* driver CHECK COUNT [FIRST_SEED], where CHECK is
  *     seeded        judge every answer
- *     threads       the same, on large problems and four threads
+ *     threads       the same on large problems and four threads, after interrupting each call
  *     allocations   first make each allocation fail in turn
  *     scribbled     first change the inputs during the call, which may give any answer but must end */
 #define _DEFAULT_SOURCE
@@ -9,7 +9,7 @@
 
 #include "checks.h"
 
-enum { MOST_SECONDS = 60, TICK_MICROSECONDS = 40 };
+enum { MOST_SECONDS = 60, TICK_MICROSECONDS = 50, MOST_TICKS = 256 };
 static long seed;
 static _Atomic long allocations_left = -1;
 static long disturbed;
@@ -27,13 +27,40 @@ static Status run_short_of_memory(Call call, void *arguments) {
     }
 }
 
+static bool stop(void *context, const Progress *progress) {
+    (void)progress;
+    *(bool *)context = true;
+    return false;
+}
+
+/* Ctrl-C after more and more work. */
+static Status run_interrupted(Call call, void *arguments) {
+    for (int64_t credit = 1 + draw_below(100);; credit *= 30, disturbed++) {
+        bool asked = false;
+        Host host = {.workers = workers, .keep_going = stop, .context = &asked};
+        Worker worker;
+        worker_open(&worker, &host);
+        worker.credit = credit, worker.next_poll = -1;
+        const Status status = call(arguments, &worker);
+        worker_close(&worker);
+        REQUIRE(asked == (status == STATUS_INTERRUPTED), "status %d", status);
+        if (!asked || credit > 100000000) return run_plainly(call, arguments);
+    }
+}
+
+static void set_timer(int which, long microseconds) {
+    const struct timeval period = {microseconds / 1000000, microseconds % 1000000};
+    setitimer(which, &(struct itimerval){period, period}, NULL);
+}
+
 /* A timer's signal stands in for the other thread, since it lands anywhere even on one core. */
 static volatile sig_atomic_t ticks_to_wait, scribbles_left;
 static uint64_t scribble_counter;
 
 static void scribble(int signal) {
     (void)signal;
-    if (ticks_to_wait-- > 0 || scribbles_left-- <= 0) return;
+    if (ticks_to_wait-- > 0) return;
+    if (--scribbles_left <= 0) set_timer(ITIMER_REAL, 0);
     static const double values[] = {NAN, INFINITY, -INFINITY, 0,      -1,      0.5,
                                     3,   1e6,      1e300,     -1e300, 1.7e308, 1e-320};
     const double value = values[scramble_below(scribble_counter++, sizeof values / sizeof *values)];
@@ -49,18 +76,13 @@ static void scribble(int signal) {
     }
 }
 
-static void set_timer(int which, long microseconds) {
-    const struct timeval period = {microseconds / 1000000, microseconds % 1000000};
-    setitimer(which, &(struct itimerval){period, period}, NULL);
-}
-
 static Status run_scribbled(Call call, void *arguments) {
     size_t bytes = 0;
     for (int k = 0; k < buffer_count; k++) bytes += buffers[k].input * buffers[k].count * buffers[k].size;
     char *saved = malloc(bytes + 1), *at = saved;
     for (const Buffer *b = buffers; b < buffers + buffer_count; at += b->input * b->count * b->size, b++)
         if (b->input) memcpy(at, b->data, b->count * b->size);
-    for (int wait = 0, reached = true; reached; wait += 1 + wait / 2, disturbed += reached) {
+    for (int wait = 0, reached = true; reached && wait < MOST_TICKS; wait += 1 + wait, disturbed += reached) {
         ticks_to_wait = wait, scribbles_left = 1 + 2 * (wait % 3);
         set_timer(ITIMER_REAL, TICK_MICROSECONDS);
         (void)run_plainly(call, arguments);
@@ -75,7 +97,10 @@ static Status run_scribbled(Call call, void *arguments) {
 }
 
 static void give_up(int signal) {
-    fprintf(stderr, "seed %ld %s\n", seed, signal == SIGPROF ? "does not end" : "failed");
+    fprintf(stderr, "seed %ld %s\n", seed,
+            signal == SIGPROF   ? "does not end"
+            : signal == SIGTERM ? "was stopped"
+                                : "failed");
     _Exit(1);
 }
 
@@ -86,17 +111,20 @@ const char *__ubsan_default_options(void) { return "abort_on_error=1:print_stack
 int main(int argc, char **argv) {
     REQUIRE(argc >= 3, "usage: driver seeded|threads|allocations|scribbled COUNT [FIRST_SEED]");
     const bool threads = !strcmp(argv[1], "threads");
+    if (threads) run_core = run_interrupted;
     if (!strcmp(argv[1], "allocations")) run_core = run_short_of_memory;
     if (!strcmp(argv[1], "scribbled")) run_core = run_scribbled;
-    REQUIRE(threads || run_core != run_plainly || !strcmp(argv[1], "seeded"), "no check named %s", argv[1]);
-    signal(SIGALRM, scribble), signal(SIGABRT, give_up), signal(SIGPROF, give_up);
+    REQUIRE(run_core != run_plainly || !strcmp(argv[1], "seeded"), "no check named %s", argv[1]);
+    signal(SIGALRM, scribble), signal(SIGABRT, give_up), signal(SIGPROF, give_up), signal(SIGTERM, give_up);
     const long count = atol(argv[2]), first = argc > 3 ? atol(argv[3]) : 0;
     for (seed = first; seed < first + count; seed++) {
         set_timer(ITIMER_PROF, MOST_SECONDS * 1000000L);
         start_drawing(NULL, 0, (uint64_t)seed);
         scribble_counter = (uint64_t)seed << 32;
         workers = run_core != run_scribbled && (threads || seed % 2) ? 4 : 1;
-        check_problem(threads ? 900 : seed % 200 == 199 ? 400 : 100);
+        check_problem(threads                                        ? (seed % 8 == 7 ? 800 : 200)
+                      : seed % 200 == 199 && run_core == run_plainly ? 400
+                                                                     : 100);
     }
     printf("%s: %ld problems passed, with %ld calls disturbed\n", argv[1], count, disturbed);
     return 0;

@@ -9,7 +9,7 @@ typedef struct {
     int32_t count[2];
     Real *cost; /* to be minimised */
     Real *weight[2], total[2];
-    Real mass, excess, penalty, highest, largest;
+    Real mass, excess, penalty, lowest, highest, largest, least;
     Real grain; /* costs closer than this may count as equal */
     bool balanced, optional;
 } Truth;
@@ -44,9 +44,11 @@ static Truth restate(const Problem *problem) {
                                                                : 1.0 / given->count;
     }
     t.cost = SCRATCH(Real, t.count[ROWS] * t.count[COLS]);
-    t.highest = -INFINITY;
+    t.highest = -INFINITY, t.least = INFINITY;
     for (int32_t at = 0; at < t.count[ROWS] * t.count[COLS]; at++) {
         const Real cost = t.cost[at] = true_cost(problem->cost, at / t.count[COLS], at % t.count[COLS]);
+        if (cost < t.lowest) t.lowest = cost;
+        if (cost > 0 && cost < t.least) t.least = cost;
         if (cost < INFINITY && cost > t.highest) t.highest = cost;
         if (cost < INFINITY && fabs(cost) > t.largest) t.largest = fabs(cost);
     }
@@ -176,28 +178,56 @@ static void judge_duals(const Truth *t, const Solution *s, int sign, Real *moved
     REQUIRE(gap <= TOLERANCE * size + t->grain * (1 + t->mass), "a gap of %Lg in %Lg", gap, size);
 }
 
+static bool shorten(Real *distance, Real offer) { return offer < *distance && (*distance = offer, true); }
+
+/* Huge duals make a weak certificate, so also look for a cheaper way round, by Bellman and Ford. Costs must
+ * not be negative, or the distances would drown the margin. */
+static void judge_cycles(const Truth *t, const Solution *s, Real *moved[2], Real mean) {
+    const int32_t n = t->count[ROWS], m = t->count[COLS];
+    const Real margin = TOLERANCE * mean + t->grain, solid = 1e-5 * t->mass;
+    Real *row = SCRATCH(Real, n), *col = SCRATCH(Real, m), source = 0, sink = 0;
+    for (int32_t round = 0, changed = true; changed; round++) {
+        REQUIRE(round < n + m + 4, "a cycle lowers the cost");
+        changed = false;
+        for (int32_t i = 0; i < n; i++)
+            for (int32_t j = 0; j < m; j++) changed |= shorten(&col[j], row[i] + t->cost[i * m + j] + margin);
+        for (int64_t k = 0; k < s->entries; k++) {
+            const int64_t i = s->ends[ROWS][k], j = s->ends[COLS][k];
+            if (!s->flow || s->flow[k] > solid)
+                changed |= shorten(&row[i], col[j] - t->cost[i * m + j] + margin);
+        }
+        for (int32_t i = 0; i < n; i++) {
+            if (t->weight[ROWS][i] - moved[ROWS][i] > solid) changed |= shorten(&row[i], source);
+            if (moved[ROWS][i] > solid) changed |= shorten(&source, row[i]);
+        }
+        for (int32_t j = 0; j < m; j++) {
+            if (t->weight[COLS][j] - moved[COLS][j] > solid) changed |= shorten(&sink, col[j]);
+            if (moved[COLS][j] > solid) changed |= shorten(&col[j], sink);
+        }
+    }
+}
+
 static void judge_refusal(const Problem *problem, Truth *t, Status status) {
     const Real lighter = fmin(t->total[ROWS], t->total[COLS]), heavier = lighter + t->excess;
     const Real allowed = problem->totals == TOTALS_CLOSE ? 0.99e-5 : 0;
     const bool partial = problem->totals == TOTALS_PARTIAL;
     const Real reach =
         fmax(t->largest, fabs(t->penalty)) * (t->count[ROWS] + t->count[COLS]) * fmax(heavier, 1);
+    /* A cost limit shares its unit with the points' costs, which may be too small for that. */
+    const bool dwarfed =
+        t->optional && problem->cost->kind == COST_POINTS && t->least < 0x1p-800 * fabs(t->penalty);
     const bool right[STATUS_OVERFLOW + 1] = {
         [STATUS_BAD_VALUE] = lighter == 0,
         [STATUS_BAD_TOTALS] =
             partial ? problem->mass > lighter : t->balanced && t->excess > allowed * heavier,
         [STATUS_INFEASIBLE] = status == STATUS_INFEASIBLE && !t->optional && is_infeasible(t, partial),
-        [STATUS_OVERFLOW] = reach * (problem->per_unit ? fmax(1 / t->mass, 1) : 1) > NEAR_OVERFLOW,
+        [STATUS_OVERFLOW] = dwarfed || reach * (problem->per_unit ? fmax(1 / t->mass, 1) : 1) > NEAR_OVERFLOW,
     };
     REQUIRE(right[status], "status %d", status);
 }
 
 double judge_transport(const Problem *problem, Status status, const Solution *s) {
     Truth t = restate(problem);
-    /* A limit of the core: a cost limit shares its unit with the points' largest cost. */
-    if (t.optional && problem->cost->kind == COST_POINTS && t.penalty != 0 &&
-        fabs(log2(t.largest / fabs(t.penalty))) > 700)
-        return 0;
     if (status != STATUS_OK) return judge_refusal(problem, &t, status), 0;
     if (t.optional) t.mass = s->entries;
     REQUIRE(s->entries < t.count[ROWS] + t.count[COLS], "too many entries");
@@ -227,6 +257,7 @@ double judge_transport(const Problem *problem, Status status, const Solution *s)
                 fabs(sign * s->value - pow(expected, 1 / p)) <= UNDERFLOW,
             "value %.17g for a plan of %.17Lg", s->value, pow(expected, 1 / p));
     judge_duals(&t, s, sign, moved, size);
+    if (t.lowest >= 0 && t.mass > 0) judge_cycles(&t, s, moved, size / t.mass);
     const Real least = brute_force(&t);
     REQUIRE(!(fabs(sum - least) > TOLERANCE * size + lost), "%.17Lg, and %.17Lg by brute force", sum, least);
     const Real doubt = 2 * slack + LAST_DIGITS * t.largest * t.mass / divisor;

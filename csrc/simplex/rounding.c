@@ -27,7 +27,9 @@ bool carries_real_flow(const Simplex *simplex, int32_t top) {
         return false;
     if (node->flow > DRIFT * simplex->total) return true;
     const Balance balance = balance_of_subtree(simplex, top);
-    return lesser(node->flow, fabs(sum_value(balance.surplus))) > LAST_DIGITS * balance.weight;
+    /* Drift can leave a surplus on the arc where the weights have a deficit, or the reverse. */
+    const double due = (2 * is_row(&simplex->tree, top) - 1) * sum_value(balance.surplus);
+    return lesser(node->flow, due) > LAST_DIGITS * balance.weight;
 }
 
 bool nearly_feasible(const Simplex *simplex) {

@@ -12,3 +12,11 @@ def test_a_cost_limit_counts_beside_far_points(far, p):
     result = fastemd.assignment(fastemd.PointCost(x, y, p=p), cost_limit=1)
     assert (result.rows.tolist(), result.cols.tolist(), result.cost) == ([0], [0], 0)
     np.testing.assert_allclose([result.u[1], *result.v[1:]], 0.5, rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", [47, 109, 120, 133, 134, 144])
+def test_drift_beside_tiny_weights_is_not_infeasibility(seed):
+    rng = np.random.default_rng(seed)
+    a, b = 2.0 ** -rng.uniform(0, 80, 40), np.ones(700)
+    cost = fastemd.PointCost(rng.random((40, 2)), rng.random((700, 2)))
+    assert fastemd.certify(fastemd.solve(a, b, cost, mass="min"), a, b, cost, mass="min").ok

@@ -30,7 +30,7 @@ static Real true_cost(const Cost *cost, int32_t i, int32_t j) {
         sum += gap, squares += gap * gap, most = gap > most ? gap : most;
     }
     const Real by_metric[] = {sqrt(squares), sum, most, squares / 2};
-    return pow(by_metric[cost->metric], cost->p);
+    return sign * pow(by_metric[cost->metric], cost->p);
 }
 
 static Truth restate(const Problem *problem) {

@@ -138,7 +138,7 @@ static void check_transport(const int32_t count[2]) {
 static void check_matching(const int32_t count[2]) {
     const CostKind kind = (CostKind)draw_below(3);
     const int variant = draw_below(4);
-    Cost cost = {.negate = variant == 0 && kind != COST_POINTS};
+    Cost cost = {.negate = variant == 0};
     draw_cost(&cost, count, kind);
     Problem problem = {.cost = &cost, .totals = variant == 1 ? TOTALS_OPTIONAL : TOTALS_SMALLER};
     problem.penalty = ONE_OF(0, 0.3, 1, 2, 30, -1, 1e9, 1e100);

@@ -106,10 +106,11 @@ static Status examine(void *context, Worker *worker, int64_t place) {
     return STATUS_OK;
 }
 
-/* Order only matters until the neighbours are found, and a longer sort would keep Ctrl-C waiting. */
+/* Order only matters until the neighbours are found, so only some thousand items of the least bounds are
+ * sorted. */
 static Status sort_promising(Neighbour *queue, int64_t count, Worker *worker) {
-    enum { MOST_SORTED = 1 << 16 };
-    for (uint64_t draw = 0; count > MOST_SORTED; draw++) {
+    enum { MOST_SORTED = TUNED(2048, 16) };
+    for (uint64_t draw = 0; count > MOST_SORTED && draw < 256; draw++) {
         const Neighbour pivot = queue[scramble_below(draw, (uint32_t)min_int(count, UINT32_MAX))];
         int64_t front = 0;
         for (int64_t at = 0; at < count; at++) {
@@ -117,7 +118,7 @@ static Status sort_promising(Neighbour *queue, int64_t count, Worker *worker) {
             if (compare(&item, &pivot) < 0) queue[at] = queue[front], queue[front++] = item;
             TRY(worker_spend(worker, 10));
         }
-        count = front;
+        if (front >= MOST_SORTED / 4) count = front;
     }
     qsort(queue, (size_t)count, sizeof *queue, compare);
     return STATUS_OK;

@@ -3,33 +3,57 @@
 #include <float.h>
 
 #include "cost/panels.h"
+#include "runtime/parallel.h"
 
 static const double HUGE_COORDINATE = 0x1p960, HUGE_FACTOR = 0x1p-40;
 
 double distance_factor(const Cost *cost) { return cost->scale == 0 ? HUGE_FACTOR : 1; }
 
-static Status bounding_box(const Cost *cost, Worker *worker, double *low, double *high) {
-    const int32_t dimensions = cost->dimensions;
-    for (int32_t k = 0; k < dimensions; k++) low[k] = INFINITY, high[k] = -INFINITY;
+typedef struct {
+    const Cost *cost;
+    int parts;
+    double *low, *high; /* a box for each part, `stride` apart */
+    int64_t stride;
+} Boxes;
+
+static Status bound_part(void *context, Worker *worker, int64_t part) {
+    enum { STEP = 256 };
+    const Boxes *boxes = context;
+    const Cost *cost = boxes->cost;
+    double *low = boxes->low + part * boxes->stride, *high = boxes->high + part * boxes->stride;
+    for (int32_t k = 0; k < cost->dimensions; k++) low[k] = INFINITY, high[k] = -INFINITY;
     const bool one_set = cost->points[ROWS] == cost->points[COLS] && cost->count[ROWS] == cost->count[COLS];
     for (Side side = one_set; side <= COLS; side++) {
-        enum { STEP = 1024 };
-        for (int32_t first = 0; first < cost->count[side]; first += STEP) {
+        for (int32_t first = (int32_t)part * STEP; first < cost->count[side]; first += boxes->parts * STEP) {
             const int32_t count = (int32_t)min_int(STEP, cost->count[side] - first);
-            if (!DISPATCH(widen_box)(point_at(cost, side, first), count, dimensions, low, high))
+            if (!DISPATCH(widen_box)(point_at(cost, side, first), count, cost->dimensions, low, high))
                 return STATUS_BAD_VALUE;
-            TRY(worker_spend(worker, (int64_t)count * dimensions));
+            TRY(worker_spend(worker, (int64_t)count * cost->dimensions));
         }
     }
     return STATUS_OK;
 }
 
+/* A search over a large vocabulary spends a fair share of its time here, so that is shared among threads. */
+static Status bounding_box(const Cost *cost, Worker *worker, double **low, double **high) {
+    const double values = ((double)cost->count[ROWS] + cost->count[COLS]) * cost->dimensions;
+    Boxes boxes = {cost, values > 1e6 ? 8 : 1, .stride = round_up(cost->dimensions, WIDEST_LANES)};
+    *low = boxes.low = ARENA_ARRAY(&worker->arena, double, boxes.parts *boxes.stride);
+    *high = boxes.high = ARENA_ARRAY(&worker->arena, double, boxes.parts *boxes.stride);
+    TRY(worker_memory(worker));
+    if (boxes.parts == 1) return bound_part(&boxes, worker, 0);
+    TRY(parallel_for(worker, boxes.parts, 0.3 * values / boxes.parts, bound_part, &boxes, NULL));
+    for (int64_t at = boxes.stride; at < boxes.parts * boxes.stride; at += boxes.stride)
+        for (int32_t k = 0; k < cost->dimensions; k++)
+            boxes.low[k] = lesser(boxes.low[at + k], boxes.low[k]),
+            boxes.high[k] = greater(boxes.high[at + k], boxes.high[k]);
+    return STATUS_OK;
+}
+
 Status prepare_points(Cost *cost, Worker *worker) {
     const ArenaMark mark = arena_mark(&worker->arena);
-    double *low = ARENA_ARRAY(&worker->arena, double, cost->dimensions);
-    double *high = ARENA_ARRAY(&worker->arena, double, cost->dimensions);
-    TRY(worker_memory(worker));
-    TRY(bounding_box(cost, worker, low, high));
+    double *low, *high;
+    TRY(bounding_box(cost, worker, &low, &high));
     double largest = 0;
     for (int32_t k = 0; k < cost->dimensions; k++) largest = greater(greater(-low[k], high[k]), largest);
 

@@ -25,7 +25,8 @@ bool carries_real_flow(const Simplex *simplex, int32_t top) {
     const Node *node = &simplex->tree.node[top];
     if (node->flow <= LAST_DIGITS * simplex->weight[top] || node->size == simplex->tree.count - 1)
         return false;
-    if (node->flow > DRIFT * simplex->total) return true;
+    /* Many equal weights all round the same way, so a heavy node's drift grows with their number. */
+    if (node->flow > (DRIFT + 0x1p-52 * simplex->tree.count) * simplex->total) return true;
     const Balance balance = balance_of_subtree(simplex, top);
     /* Drift can leave a surplus on the arc where the weights have a deficit, or the reverse. */
     const double due = (2 * is_row(&simplex->tree, top) - 1) * sum_value(balance.surplus);

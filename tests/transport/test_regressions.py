@@ -20,3 +20,11 @@ def test_drift_beside_tiny_weights_is_not_infeasibility(seed):
     a, b = 2.0 ** -rng.uniform(0, 80, 40), np.ones(700)
     cost = fastemd.PointCost(rng.random((40, 2)), rng.random((700, 2)))
     assert fastemd.certify(fastemd.solve(a, b, cost, mass="min"), a, b, cost, mass="min").ok
+
+
+@pytest.mark.parametrize("mass", [0.001, 0.01])
+def test_drift_from_many_equal_weights_is_not_chased(mass):
+    rng = np.random.default_rng(0)
+    rng.random(20709)
+    cost = fastemd.PointCost(rng.random((30000, 2)), rng.random((30, 2)))
+    assert fastemd.solve(None, None, cost, mass=mass).flow.sum() == pytest.approx(mass, rel=1e-11, abs=0)

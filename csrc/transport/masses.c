@@ -101,11 +101,11 @@ static Status add_slack(const Problem *problem, Level *level, Masses *masses) {
     if (masses->moved == 0) return STATUS_OK;
 
     /* No site can move more than the whole mass. Without this ceiling a huge one would drown it in the slack.
-     */
+     * It is a power of two, so that the sites which reach it add no rounding error there. */
     masses->flow_unit = power_of_two_below(masses->moved);
     Sum total[2];
     for (Side side = ROWS; side <= COLS; side++)
-        total[side] = rescale(&sites[side], 2 * masses->moved, 1 / masses->flow_unit);
+        total[side] = rescale(&sites[side], 4 * masses->flow_unit, 1 / masses->flow_unit);
     const Sum moved = partial ? (Sum){masses->moved / masses->flow_unit, 0} : total[lighter];
     for (Side side = ROWS; side <= COLS; side++)
         level->slack.weight[!side] = greater(difference(total[side], moved), 0);

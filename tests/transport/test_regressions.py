@@ -28,3 +28,9 @@ def test_drift_from_many_equal_weights_is_not_chased(mass):
     rng.random(20709)
     cost = fastemd.PointCost(rng.random((30000, 2)), rng.random((30, 2)))
     assert fastemd.solve(None, None, cost, mass=mass).flow.sum() == pytest.approx(mass, rel=1e-11, abs=0)
+
+
+def test_a_small_mass_keeps_its_digits_among_many_heavier_bins():
+    rng = np.random.default_rng(0)
+    cost = fastemd.PointCost(rng.random((900, 2)), rng.random((3, 2)))
+    assert fastemd.solve(None, None, cost, mass=1e-7).flow.sum() == pytest.approx(1e-7, rel=1e-11, abs=0)

@@ -28,20 +28,19 @@ static inline int most_violated(const Simplex *simplex, const Arc **violated, in
     return best;
 }
 
-/* The dearer the pivots, the more it pays to choose them well: blocks grow, and fewer of their arcs are
- * taken. */
 Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left) {
     const Arc *violated[LONGEST_BLOCK];
     double pivot_work = 0; /* a running mean */
     for (int64_t clean = 0; clean < list->count && *pivots_left > 0;) {
-        const int64_t wanted = min_int(SHORTEST_BLOCK + (int64_t)(pivot_work * 0.3), LONGEST_BLOCK);
+        const int64_t wanted =
+            min_int(SHORTEST_BLOCK + (int64_t)(list->choosy * 0.3 * pivot_work), LONGEST_BLOCK);
         const int64_t block = min_int(wanted, list->count - list->next);
         int found =
             find_violated(simplex, list->arcs + list->next, list->arcs + list->next + block, violated);
         list->next = list->next + block == list->count ? 0 : list->next + block;
         clean = found ? 0 : clean + block;
         int64_t work = 0;
-        for (int turns = 1 + found / 4, best; turns > 0 && work < 6 * block; turns--) {
+        for (int turns = 1 + found / 4, best; turns > 0 && (!list->choosy || work < 6 * block); turns--) {
             if ((best = most_violated(simplex, violated, found)) < 0) break;
             const int32_t touched = tree_pivot(&simplex->tree, *violated[best]);
             violated[best] = violated[--found];

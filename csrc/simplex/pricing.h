@@ -20,6 +20,9 @@ DECLARE_KERNEL(void, seed_from_matrix, Simplex *simplex);
 typedef struct {
     Arc *arcs;
     int64_t count, next;
+    /* The dearer the pivots get, the longer the blocks and the fewer of their arcs are taken. That halves the
+     * time on rough costs. On smooth ones, where the last flow has far to go, it saves no pivots. */
+    bool choosy;
 } ArcList;
 
 CHECKED Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left);

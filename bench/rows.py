@@ -138,7 +138,10 @@ def point_rows() -> list[Row]:
     }  # fmt: skip
     tenth = Baseline("50 × our 100,000", ours.points, 100_000, allowance=lambda t: 50 * t)
     growth[100_000] = replace(growth[100_000], target=3, baseline=POT_LAZY, most_bytes=500e6)
-    growth[1_000_000] = replace(growth[1_000_000], target=1, baseline=tenth, most_bytes=4e9)
+    gaussian = pick(families.LOW_DIMENSIONAL, "2d-gaussian")  # timing and proving it takes minutes
+    growth[1_000_000] = replace(
+        growth[1_000_000], families=gaussian, target=1, baseline=tenth, most_bytes=4e9
+    )
     return [*low, high, *growth.values()]
 
 

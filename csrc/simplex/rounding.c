@@ -80,6 +80,7 @@ Status reseed_from_solid_arcs(Simplex *simplex) {
         if (node->parent != tree->root && node->flow > DRIFT * simplex->total) *end++ = arc_above(tree, k);
         *node = (Node){.parent = tree->root, .flow = simplex->weight[k]};
         simplex->estimate[k] = 0;
+        if (tree->flow_error) tree->flow_error[k] = simplex->weight_error[k];
     }
     for (const Arc *arc = solid; arc < end; arc++)
         if (can_seed(tree, *arc)) simplex_seed(simplex, *arc);

@@ -24,12 +24,13 @@ struct Simplex {
     Tree tree;
     Worker *worker;
     const Pricer *pricer;
-    void *arcs;           /* the pricer's own */
-    const double *weight; /* by node; positive, but 0 at the root */
-    double *estimate;     /* of each node's price */
-    const double *leeway; /* what multiplies the penalty at each node; NULL for 1 */
-    double total;         /* of either side's weights */
-    double cost_bound;    /* no finite cost is larger in size */
+    void *arcs;                 /* the pricer's own */
+    const double *weight;       /* by node; positive, but 0 at the root */
+    const double *weight_error; /* what a slack's weight lost in rounding; NULL with tree.flow_error */
+    double *estimate;           /* of each node's price */
+    const double *leeway;       /* what multiplies the penalty at each node; NULL for 1 */
+    double total;               /* of either side's weights */
+    double cost_bound;          /* no finite cost is larger in size */
     double penalty;
     bool rough; /* only an estimate of the prices is wanted */
     double tolerance;
@@ -48,7 +49,7 @@ static inline void simplex_seed(Simplex *simplex, Arc arc) {
     const int32_t child = column_filled ? arc.head : arc.tail, parent = arc.head + arc.tail - child;
     node[child].parent = parent;
     node[child].cost = arc.cost;
-    node[parent].flow -= node[child].flow;
+    node[parent].flow = changed_flow(&simplex->tree, parent, -node[child].flow);
 }
 
 /* Replaces the estimates by the prices that the seeded arcs imply. */

@@ -129,6 +129,11 @@ static inline int32_t find_leaving(const Tree *tree, Cycle cycle) {
 /* Also moves the size of the subtree that is cut off from one side of the cycle to the other. */
 static inline void push_flow(Tree *tree, Cycle cycle, int32_t leaving) {
     const Node cut = tree->node[cycle.at[leaving]];
+    const int32_t ends[2] = {cycle.first, cycle.last};
+    double end_flow[2] = {-1, -1};
+    for (int end = 0; end < 2 && tree->flow_error; end++)
+        if (tree->node[cycle.at[ends[end]]].parent == tree->root)
+            end_flow[end] = changed_flow(tree, cycle.at[ends[end]], ends[end] & 1 ? -cut.flow : cut.flow);
     double change = cycle.first & 1 ? -cut.flow : cut.flow;
     for (int32_t place = cycle.first; place <= cycle.last; place++, change = -change) {
         Node *node = &tree->node[cycle.at[place]];
@@ -136,6 +141,8 @@ static inline void push_flow(Tree *tree, Cycle cycle, int32_t leaving) {
         node->size += (place ^ leaving) < 0 ? cut.size : -cut.size;
     }
     tree->node[tree->count].size = 0;
+    for (int end = 0; end < 2; end++)
+        if (end_flow[end] >= 0) tree->node[cycle.at[ends[end]]].flow = end_flow[end];
 }
 
 static inline void replace_last(Tree *tree, int32_t from, int32_t old, int32_t new) {

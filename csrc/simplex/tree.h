@@ -37,6 +37,7 @@ typedef struct {
     Sum *exact_price; /* as of the last tree_reprice; exact_price[root] is the origin and may be moved */
     bool careful;     /* pivots keep exact_price current, and price errs on the feasible side of it */
     int32_t *cycle;
+    double *flow_error; /* by node, of its artificial arc; NULL if that may round like any other */
     uint32_t clock;
 } Tree;
 
@@ -49,6 +50,17 @@ static inline double reduced_cost(const Tree *tree, Arc arc) {
 static inline Arc arc_above(const Tree *tree, int32_t node) {
     const int32_t parent = tree->node[node].parent;
     return (Arc){(int32_t)max_int(node, parent), (int32_t)min_int(node, parent), tree->node[node].cost};
+}
+
+/* Adds to the flow on an artificial arc. A slack node's starts at far more than the mass that is moved, and
+ * its rounding errors would all end up in that mass, so they are carried along. */
+static inline double changed_flow(Tree *tree, int32_t top, double change) {
+    const double flow = tree->node[top].flow;
+    if (!tree->flow_error) return flow + change;
+    Sum exact = sum_add((Sum){flow, tree->flow_error[top]}, change);
+    exact = sum_add((Sum){exact.high, 0}, exact.low);
+    tree->flow_error[top] = exact.high > 0 ? exact.low : 0;
+    return exact.high > 0 ? exact.high : flow + change;
 }
 
 /* The root's children: for (k = first_component(tree); k != tree->root; k = next_component(tree, k)). */

@@ -20,6 +20,20 @@ static bool is_small(const Level *level) {
            !screen_beats_matrix(level->source.cost, rows * cols);
 }
 
+/* With slack on both sides, the mass that is moved is only the difference between large totals. */
+static Status carry_rounding_errors(const Level *level, Simplex *simplex) {
+    const size_t bytes = (size_t)simplex->tree.count * sizeof(double);
+    double *errors = arena_take(&simplex->worker->arena, bytes);
+    simplex->tree.flow_error = arena_take(&simplex->worker->arena, bytes);
+    TRY(worker_memory(simplex->worker));
+    memset(errors, 0, bytes);
+    for (Side side = ROWS; side <= COLS; side++)
+        errors[slack_node(level, side)] = level->slack.weight_error[side];
+    memcpy(simplex->tree.flow_error, errors, bytes);
+    simplex->weight_error = errors;
+    return STATUS_OK;
+}
+
 static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex) {
     const int32_t rows = count_nodes(level, level->flipped), cols = count_nodes(level, !level->flipped);
     double *weight = ARENA_ARRAY(&worker->arena, double, rows + cols + 1);
@@ -41,7 +55,9 @@ static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex)
     simplex->leeway = NULL;
     simplex->total = total / 2;
     simplex->cost_bound = greater(greater(-cost->low, cost->high), fabs(level->slack.cost));
-    return tree_open(&simplex->tree, worker, rows, cols, weight);
+    TRY(tree_open(&simplex->tree, worker, rows, cols, weight));
+    const bool partial = level->slack.weight[ROWS] > 0 && level->slack.weight[COLS] > 0;
+    return partial ? carry_rounding_errors(level, simplex) : STATUS_OK;
 }
 
 static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex);

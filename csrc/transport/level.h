@@ -9,6 +9,7 @@ typedef struct {
     double weight[2]; /* of the slack row and the slack column; 0 if there is none */
     double cost;      /* between a site and the other side's slack */
     double link_cost; /* between the two */
+    double weight_error[2];
 } Slack;
 
 typedef struct {

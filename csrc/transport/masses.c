@@ -107,8 +107,12 @@ static Status add_slack(const Problem *problem, Level *level, Masses *masses) {
     for (Side side = ROWS; side <= COLS; side++)
         total[side] = rescale(&sites[side], 4 * masses->flow_unit, 1 / masses->flow_unit);
     const Sum moved = partial ? (Sum){masses->moved / masses->flow_unit, 0} : total[lighter];
-    for (Side side = ROWS; side <= COLS; side++)
-        level->slack.weight[!side] = greater(difference(total[side], moved), 0);
+    for (Side side = ROWS; side <= COLS; side++) {
+        const Sum rest = sum_merge(total[side], (Sum){-moved.high, -moved.low});
+        const Sum rounded = sum_add((Sum){rest.high, 0}, rest.low);
+        level->slack.weight[!side] = greater(rounded.high, 0);
+        level->slack.weight_error[!side] = rounded.low;
+    }
     return STATUS_OK;
 }
 
@@ -122,9 +126,8 @@ Status balance_masses(const Problem *problem, Worker *worker, Level *level, Mass
     if (empty > (problem->totals == TOTALS_PENALISED && !problem->per_unit)) return STATUS_BAD_VALUE;
     level->slack = (Slack){.link_cost = INFINITY};
     if (problem->totals == TOTALS_OPTIONAL) {
-        level->slack = (Slack){{total_of(&sites[COLS], 1).high, total_of(&sites[ROWS], 1).high},
-                               cost_to_solver(level->source.cost, problem->penalty / 2),
-                               0};
+        level->slack = (Slack){.weight = {total_of(&sites[COLS], 1).high, total_of(&sites[ROWS], 1).high},
+                               .cost = cost_to_solver(level->source.cost, problem->penalty / 2)};
         *masses = (Masses){.moved = 1, .flow_unit = 1};
         return fabs(level->slack.cost) <= LARGEST_SAFE_COST ? STATUS_OK : STATUS_OVERFLOW;
     }

@@ -34,3 +34,11 @@ def test_a_small_mass_keeps_its_digits_among_many_heavier_bins():
     rng = np.random.default_rng(0)
     cost = fastemd.PointCost(rng.random((900, 2)), rng.random((3, 2)))
     assert fastemd.solve(None, None, cost, mass=1e-7).flow.sum() == pytest.approx(1e-7, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize("mass", [1e-7, 1.234e-4, 0.001])
+@pytest.mark.parametrize("shape", [(30000, 30), (3000, 7), (20000, 20000)])
+def test_a_partial_mass_is_not_the_rounded_difference_of_totals(shape, mass):
+    rng = np.random.default_rng(0)
+    cost = fastemd.PointCost(*(rng.random((count, 2)) for count in shape))
+    assert fastemd.solve(None, None, cost, mass=mass).flow.sum() == pytest.approx(mass, rel=1e-13, abs=0)

@@ -347,7 +347,8 @@ SPARSE = {
     "random": Sparse(0),
     "2d-neighbours": Sparse(2),
     "random-uniform": Sparse(0, weights="uniform"),
-    "3d-neighbours": Sparse(3, weights="skewed", held_out=True),
+    "3d-neighbours": Sparse(3, weights="skewed"),
+    "2d-neighbours-skewed": Sparse(2, weights="skewed", held_out=True),
 }
 
 

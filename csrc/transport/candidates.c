@@ -183,7 +183,8 @@ Status solve_on_candidates(const Level *level, Simplex *simplex, Opening opening
     simplex->worker->progress.gap = 1;
     Candidates candidates;
     TRY(open_candidates(level, simplex, &candidates));
-    candidates.list.choosy = opening != OPEN_BY_SEEDS && refined->count == 0;
+    candidates.list.choosy =
+        opening != OPEN_BY_SEEDS && (refined->count == 0 || level->source.cost->kind == COST_SPARSE);
     TRY(opening == OPEN_BY_AUCTION ? start_by_auction(&candidates, simplex)
                                    : start_by_search(&candidates, simplex, opening == OPEN_BY_SEEDS));
     for (int64_t k = 0; k < refined->count; k++) {

@@ -1,6 +1,7 @@
 /* Coarse to fine: each large level starts from prices estimated by the one before. */
 #include "transport/level.h"
 
+#include "cost/reader.h"
 #include "cost/screen.h"
 #include "cost/structure.h"
 #include "matching/auction.h"
@@ -83,6 +84,24 @@ static Status estimate_from_coarse(const Level *level, Worker *worker, double *e
     return STATUS_OK;
 }
 
+/* A heavy row needs more than its few cheapest arcs. If all of a sparse matrix fits, none has to be found
+ * late. */
+static Status list_few_entries(const Level *level, const Simplex *simplex, ArcList *arcs) {
+    const CostSource *source = &level->source;
+    const Cost *cost = source->cost;
+    if (cost->kind != COST_SPARSE || cost->starts[cost->count[ROWS]] > 16 * (int64_t)simplex->tree.count)
+        return STATUS_OK;
+    arcs->arcs = ARENA_ARRAY(&simplex->worker->arena, Arc, cost->starts[cost->count[ROWS]]);
+    TRY(worker_memory(simplex->worker));
+    for (int32_t i = 0; i < source->sites[ROWS].count; i++)
+        for (int64_t at = sparse_span(source, i)[0]; at < sparse_span(source, i)[1]; at++) {
+            Arc arc = sparse_arc(source, i, at);
+            arc.tail += first_node(level, ROWS);
+            if (arc.head >= 0 && arc.cost < INFINITY) arcs->arcs[arcs->count++] = arc;
+        }
+    return STATUS_OK;
+}
+
 static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex) {
     const bool small = is_small(level);
     /* Pricing whole rows wants many short ones. */
@@ -102,6 +121,7 @@ static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Si
         TRY(estimate_from_coarse(level, worker, simplex->estimate, &refined));
     } else {
         TRY(estimate_from_minima(level, worker, simplex->estimate));
+        if (!can_auction(level)) TRY(list_few_entries(level, simplex, &refined));
     }
     bound_by_slack(level, ROWS, simplex->estimate);
     return solve_on_candidates(level, simplex,

@@ -98,6 +98,7 @@ static Status list_few_entries(const Level *level, const Simplex *simplex, ArcLi
             Arc arc = sparse_arc(source, i, at);
             arc.tail += first_node(level, ROWS);
             if (arc.head >= 0 && arc.cost < INFINITY) arcs->arcs[arcs->count++] = arc;
+            TRY(worker_spend(simplex->worker, 5));
         }
     return STATUS_OK;
 }

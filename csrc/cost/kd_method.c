@@ -113,10 +113,9 @@ static Status run_queries(Queries queries, Worker *worker, const double *offset,
 }
 
 static Status search_trees(const CostSource *source, Worker *worker, const Search *search) {
-    TRY(run_queries((Queries){source, ROWS, search, search->slack, search->price[ROWS]}, worker,
-                    search->price[COLS], 1));
+    TRY(run_queries((Queries){source, ROWS, search, 0, search->price[ROWS]}, worker, search->price[COLS], 1));
     if (search->breadth[COLS] == 0) return STATUS_OK;
-    return run_queries((Queries){source, COLS, search, search->slack, NULL}, worker, search->price[ROWS], -1);
+    return run_queries((Queries){source, COLS, search, 0, NULL}, worker, search->price[ROWS], -1);
 }
 
 static Status envelope(const CostSource *source, Worker *worker, const Envelope *request) {

@@ -26,7 +26,7 @@ static inline int box_field(int field, int axis) { return (field + 3 * axis) * F
 
 CHECKED Status kd_tree_build(Sites *sites, int dimensions, Worker *worker);
 
-/* Sets the offsets to sign * offset. The bounds stay valid if offsets are raised afterwards. */
+/* Sets the offsets to sign * offset, and fits the bounds to them. */
 CHECKED Status kd_tree_fit(const Sites *sites, int dimensions, Worker *worker, const double *offset,
                            double sign);
 

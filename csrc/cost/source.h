@@ -45,7 +45,6 @@ typedef struct {
     double *price[2];
     bool fit_rows;  /* first lower each row's price until none of its arcs is violated */
     double reach;   /* only arcs with a reduced cost below this are wanted */
-    double slack;   /* arcs that gain less than this over those found may be missed */
     int breadth[2]; /* arcs per row, at least 1, and per column; at most WIDEST_BREADTH */
     double *floor;  /* if not NULL: no arc that is new to a row has cost + price[COLS] below this */
     Arc *offers[2]; /* breadth slots per site; an unused slot has tail -1 */

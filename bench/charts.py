@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bench.report import format_number, format_ratio
-from bench.results import Record, Table
+from bench.results import ISA_TITLES, Record, Table
 from bench.rows import ROWS
 
 PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,.0f}" if value >= 1 else format_number(value))
@@ -22,7 +22,7 @@ def draw_ratios(table: Table, path: Path) -> None:
     ]
     if not rows:
         return
-    figure = Figure(figsize=(10, 1.4 + 0.2 * len(rows) * (len(table) + 0.4)), layout="constrained")
+    figure = Figure(figsize=(10, 1.4 + 0.08 * len(rows) * (len(table) + 2.5)), layout="constrained")
     axes = figure.subplots()
     for index, (isa, records) in enumerate(table.items()):
         colour, shift = f"C{index}", 0.8 * ((index + 0.5) / len(table) - 0.5)
@@ -35,8 +35,11 @@ def draw_ratios(table: Table, path: Path) -> None:
                     {"mfc": "none", "label": "held-out family"} if result.held_out else {"label": "family"}
                 )
                 axes.plot(result.ratio, height, "o", ms=4, color=colour, alpha=0.45, **style)  # type: ignore[arg-type]
-            axes.plot(mean, height, "D", color=colour, mec="white", ms=8, label=f"geometric mean, {isa}")
-            axes.text(1.01, height, format_ratio(mean), va="center", transform=axes.get_yaxis_transform())
+            axes.plot(mean, height, "D", color=colour, mec="white", ms=8, label=f"mean, {ISA_TITLES[isa]}")
+            margin = axes.get_yaxis_transform()
+            axes.text(
+                1.01 + 0.12 * index, place, format_ratio(mean), va="center", color=colour, transform=margin
+            )
     axes.plot([row.target or 0 for row in rows], range(len(rows)), "k|", ms=13, mew=1.5, label="target")
     axes.axvline(1, color="grey", linewidth=1)
     axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.5), xlabel="the fastest peer's time over fastemd's")
@@ -66,7 +69,9 @@ def draw_growth(table: Table, path: Path) -> None:
         for family in sorted({family for record in runs.values() for family in record.results}):
             results = {size: run.results[family] for size, run in runs.items() if family in run.results}
             sizes = list(results)
-            time_axes.loglog(sizes, [r.seconds for r in results.values()], "o-", label=f"{family}, {isa}")
+            time_axes.loglog(
+                sizes, [r.seconds for r in results.values()], "o-", label=f"{family}, {ISA_TITLES[isa]}"
+            )
             memory_axes.loglog(sizes, [(r.peak_bytes or 0) / 1e6 for r in results.values()], "o-")
     if not time_axes.lines:
         return

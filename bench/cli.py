@@ -9,7 +9,7 @@ from bench.race import is_held_out
 from bench.rows import ROWS, Row
 from bench.session import Session
 from bench.timing import ROOT
-from fastemd._config import ISA
+from fastemd._config import ISA, SUPPORTED_ISAS
 
 DOCS = ROOT / "docs" / "benchmarks"
 QUICK_FAMILIES = 4
@@ -19,6 +19,13 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", help="row names, or their first words: emd-512, emd, 1d (default: all)")
+    add("--without", action="append", default=[], metavar="ROW", help="leave out this row; may be repeated")
+    add(
+        "--isa",
+        action="append",
+        choices=SUPPORTED_ISAS,
+        help="time fastemd on this instruction set; may be repeated (default: the widest, and avx2)",
+    )
     add("--list", action="store_true", help="list the chosen rows and their families")
     add("--report", action="store_true", help="only rewrite the table and charts from the stored results")
     add("--held-out", action="store_true", help="also run the families that are kept out of tuning")
@@ -65,6 +72,7 @@ def choose_rows(options: Namespace) -> list[Row]:
         chosen = [row for row in ROWS.values() if any(is_named(row, name) for name in options.rows)]
     else:
         chosen = [row for row in ROWS.values() if not (options.quick and row.large)]
+    chosen = [row for row in chosen if not any(is_named(row, name) for name in options.without)]
     cores = len(os.sched_getaffinity(0))
     if crowded := [row.name for row in chosen if row.cores > cores]:
         print(f"Left out for want of cores: {', '.join(crowded)}")
@@ -86,13 +94,15 @@ def main() -> int:
     if options.report:
         write_docs()
         return 0
-    if unknown := [name for name in options.rows if not any(is_named(row, name) for row in ROWS.values())]:
+    names = options.rows + options.without
+    if unknown := [name for name in names if not any(is_named(row, name) for row in ROWS.values())]:
         parser.error(f"no row is named {', '.join(unknown)}; see --list")
     if not (rows := choose_rows(options)):
         parser.error("nothing to run; see --list --held-out")
     if options.list:
         print(*(f"{row.name}: {row.title}\n    {' '.join(row.families)}" for row in rows), sep="\n")
         return 0
+    options.isa = options.isa or ([ISA, "avx2"] if ISA == "avx512" else [ISA])
     options.store = not (options.quick or options.reuse_peers or options.family or options.max_size)
     if not options.numpy1:
         if options.store:
@@ -101,7 +111,7 @@ def main() -> int:
 
     session = Session(rows, options)
     status = session.run()
-    print(f"Instruction set: {ISA}\n{report.format_table(session.records, ISA)}")
+    print(report.format_table(session.table))
     if options.store:
         write_docs()
     return status

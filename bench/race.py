@@ -17,7 +17,7 @@ from bench.peers import Peer
 from bench.problems import Problem
 from bench.results import Result
 from bench.rows import Baseline, Row
-from bench.timing import ROOT, Problems, time_in_fork, time_in_interpreter, time_job
+from bench.timing import ROOT, Problems, Repeat, time_in_fork, time_in_interpreter, time_job
 
 CACHE = ROOT / ".benchmarks" / "peers"
 PEER_TOLERANCE = 1e-6  # a peer this close competes, although it is too far off to confirm our answer
@@ -44,9 +44,9 @@ def draw_problems(draw: Callable[..., Problem], family: Any, name: str, size: in
 class Referee:
     def __init__(self, options: Namespace) -> None:
         self.options = options
-        self.measured: set[str] = set()
+        self.measured: dict[str, Finish] = {}  # so peers and proofs run once for all instruction sets
 
-    def measure(self, row: Row, name: str, repeat: Callable[[Callable[[], Any], int], float]) -> Result:
+    def measure(self, row: Row, name: str, repeat: Repeat) -> Result:
         family = row.families[name]
         problems = draw_problems(row.draw, family, name, row.size, row.count)
         if row.fresh:
@@ -84,17 +84,19 @@ class Referee:
         return replace(result, against=against.by, their_seconds=against.seconds / row.count, cut_off=cut_off)
 
     def recall(self, key: Any, measure: Callable[[], Finish], fits: Callable[[Finish], bool]) -> Finish:
-        """Measure, unless this run has done so, or with --reuse-peers an earlier one, and that fits."""
+        """Measure, unless this run has done so, or with --reuse-peers an earlier one whose answer fits."""
         digest = hashlib.sha256(re.sub(" at 0x[0-9a-f]+", "", repr(key)).encode()).hexdigest()
+        if digest in self.measured:
+            return self.measured[digest]
         path = CACHE / digest
-        if digest in self.measured or (self.options.reuse_peers and path.exists()):
+        if self.options.reuse_peers and path.exists():
             finish: Finish = pickle.loads(path.read_bytes())
             if finish.answer is None or fits(finish):
                 return finish
         finish = measure()
         CACHE.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(finish))
-        self.measured.add(digest)
+        self.measured[digest] = finish
         return finish
 
     def time_baseline(self, row: Row, baseline: Baseline, name: str, problems: Problems) -> Finish:

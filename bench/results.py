@@ -3,7 +3,7 @@
 import json
 import platform
 import subprocess
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from statistics import geometric_mean
 
@@ -15,7 +15,8 @@ from bench.timing import ROOT
 
 STORE = ROOT / "bench" / "results.json"
 PACKAGES = {"NumPy": "numpy", "SciPy": "scipy", "POT": "pot", "lap": "lap", "pyemd": "pyemd"}
-AVX2_SHARE = 2 / 3
+ISA_TITLES = {"avx512": "AVX-512", "avx2": "AVX2", "baseline": "Baseline"}  # the widest first
+TARGET_SHARES = {"avx512": 1, "avx2": 2 / 3}  # the baseline has no target
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Result:
 class Record:
     """One row's results by family, and the families whose call or check failed."""
 
-    setting: str
+    machine: str
+    software: str
     results: dict[str, Result]
     failed: list[str]
 
@@ -57,30 +59,33 @@ class Record:
         ratio = self.mean_ratio()
         if self.failed:
             return "failed: " + ", ".join(self.failed)
-        if ratio is None or row.target is None:
+        if ratio is None or row.target is None or isa not in TARGET_SHARES:
             return ""
         if row.most_bytes and self.peak_bytes() >= row.most_bytes:
             return "too much memory"
+        target = TARGET_SHARES[isa] * row.target
+        if ratio < target:
+            return "short"
         worst = self.results[self.worst_family()].ratio
-        if ratio >= row.target and worst >= row.floor:
-            return "met"
-        if isa == "avx2" and ratio >= AVX2_SHARE * row.target and worst >= row.floor:
-            return "two thirds met"
-        return "short" if ratio < row.target else "a family is short"
+        return "met" if worst >= replace(row, target=target).floor else "a family is short"
 
 
-Table = dict[str, dict[str, Record]]  # by instruction set, then by row
+Table = dict[str, dict[str, Record]]  # by instruction set, the widest first, then by row
 
 
-def describe_setting(numpy1: str | None) -> str:
+def describe_machine() -> str:
+    cpu = get_cpu_info()  # a virtual machine may give several generations one name
+    model = f"family {cpu.get('family', '?')}, model {cpu.get('model', '?')}"
+    return f"{cpu['brand_raw']} ({model}), {cpu['count']} cores, {platform.system()}"
+
+
+def describe_software(numpy1: str | None) -> str:
     versions = [f"fastemd {fastemd.__version__}", f"Python {platform.python_version()}"]
     versions += [f"{name} {version(package)}" for name, package in PACKAGES.items()]
     if numpy1:
         ask = "from importlib.metadata import version; print(version('wasserstein'))"
         versions.append("wasserstein " + subprocess.check_output([numpy1, "-c", ask], text=True).strip())
-    cpu = get_cpu_info()
-    machine = f"{cpu['brand_raw']}, {cpu['count']} cores, {platform.system()}"
-    return f"{machine} ({', '.join(versions)})"
+    return ", ".join(versions)
 
 
 def load() -> Table:
@@ -95,6 +100,11 @@ def load() -> Table:
 
 
 def store(isa: str, row: str, record: Record) -> None:
+    """Times of different machines do not compare, so the first row from a new one starts a new table."""
     table = load()
+    if others := {r.machine for records in table.values() for r in records.values()} - {record.machine}:
+        print(f"Dropping the stored results of another machine: {'; '.join(others)}")
+        table = {}
     table.setdefault(isa, {})[row] = record
-    STORE.write_text(json.dumps(table, indent=1, default=asdict) + "\n")
+    ordered = {name: table[name] for name in ISA_TITLES if name in table}
+    STORE.write_text(json.dumps(ordered, indent=1, default=asdict) + "\n")

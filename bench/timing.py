@@ -31,6 +31,7 @@ class Job(NamedTuple):
 
 
 Contender = Callable[[Problems], Job]
+Repeat = Callable[[Callable[[], Any], int], float]  # the best time of so many runs
 
 
 class Timing(NamedTuple):
@@ -43,12 +44,7 @@ def repeat_with_timeit(run: Callable[[], Any], rounds: int) -> float:
     return min(timeit.repeat(run, number=1, repeat=rounds))
 
 
-def time_job(
-    job: Job,
-    budget: float,
-    limit: float = 0,
-    repeat: Callable[[Callable[[], Any], int], float] = repeat_with_timeit,
-) -> Timing:
+def time_job(job: Job, budget: float, limit: float = 0, repeat: Repeat = repeat_with_timeit) -> Timing:
     """The best of the runs that fit in `budget` seconds. A first run past `limit` ends the process."""
     signal.setitimer(signal.ITIMER_REAL, limit)
     start = time.perf_counter()

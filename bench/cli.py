@@ -9,7 +9,7 @@ from bench.race import is_held_out
 from bench.rows import ROWS, Row
 from bench.session import Session
 from bench.timing import ROOT
-from fastemd._config import ISA, SUPPORTED_ISAS
+from fastemd._runtime.config import ISA, SUPPORTED_ISAS
 
 DOCS = ROOT / "docs" / "benchmarks"
 QUICK_FAMILIES = 4

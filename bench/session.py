@@ -14,7 +14,7 @@ from bench.report import describe_result, format_ratio
 from bench.rows import Row
 from bench.timing import Repeat
 from fastemd import _core
-from fastemd._config import SUPPORTED_ISAS
+from fastemd._runtime.config import SUPPORTED_ISAS
 
 # Loaded once here, so that no peer's fork spends its time limit on imports.
 PEER_MODULES = "ot", "lap", "pyemd", "scipy.stats", "scipy.optimize", "scipy.spatial", "scipy.sparse.csgraph"

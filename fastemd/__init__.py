@@ -11,16 +11,16 @@ except ModuleNotFoundError as error:
     ) from None
 
 from fastemd import batch, nearest, pairwise
-from fastemd._certify import Certificate, certify
-from fastemd._config import __version__, show_config
-from fastemd._costs import GridCost, PointCost
-from fastemd._errors import InfeasibleError
-from fastemd._line import cdf_distance, wasserstein_1d
-from fastemd._potential import kantorovich_potential
+from fastemd._inputs.costs import GridCost, PointCost
+from fastemd._inputs.errors import InfeasibleError
 from fastemd._results import Matching, Transport
-from fastemd._sliced import sliced_wasserstein
-from fastemd._transport import assignment, emd, solve
-from fastemd._wasserstein import wasserstein, wasserstein_grid
+from fastemd._runtime.config import __version__, show_config
+from fastemd._single.certify import Certificate, certify
+from fastemd._single.line import cdf_distance, wasserstein_1d
+from fastemd._single.potential import kantorovich_potential
+from fastemd._single.sliced import sliced_wasserstein
+from fastemd._single.transport import assignment, emd, solve
+from fastemd._single.wasserstein import wasserstein, wasserstein_grid
 
 __all__ = [
     "Certificate",

@@ -2,11 +2,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, IndexArray
-from fastemd._items import Items
-from fastemd._progress import Report
-from fastemd._rules import Rule
-from fastemd._samples import Layout
+from fastemd._collections.items import Items
+from fastemd._inputs.arrays import FloatArray, IndexArray
+from fastemd._inputs.rules import Rule
+from fastemd._inputs.samples import Layout
+from fastemd._runtime.progress import Report
 
 def supports_isa(isa: int) -> bool: ...
 def select_isa(isa: int) -> None: ...

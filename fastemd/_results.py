@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, IndexArray
-from fastemd._memory import allocate
+from fastemd._inputs.arrays import FloatArray, IndexArray
+from fastemd._runtime.memory import allocate
 
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
@@ -43,6 +43,8 @@ class Transport(_Result):
     u, v : ndarray
         Duals with `u[i] + v[j] <= cost[i, j]` for every allowed pair, empty bins included.
     """
+
+    __module__ = "fastemd"
 
     cost: float
     mass: float
@@ -90,6 +92,8 @@ class Matching(_Result):
         Duals with `u[i] + v[j] <= cost[i, j]` (`>=` under `maximize`), and equality on matched pairs.
         With `cost_limit`, none exceeds half of it, and an unmatched row's or column's equals that.
     """
+
+    __module__ = "fastemd"
 
     rows: IndexArray
     cols: IndexArray

@@ -9,16 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from fastemd import _core
-from fastemd._arrays import FloatArray
-from fastemd._collections import check_pair, on_the_line, pair_clouds
-from fastemd._costs import GridCost, NativeCost, check_cost, read_cost
-from fastemd._errors import Rejected
-from fastemd._items import Costs, Grid, Items, grid_of, read_costs, read_histograms
-from fastemd._line_batch import line_pairs
-from fastemd._lists import Collection, count_items
-from fastemd._progress import item_bar
+from fastemd._collections.items import Costs, Grid, Items, grid_of, read_costs, read_histograms
+from fastemd._collections.line import line_pairs
+from fastemd._collections.lists import Collection, count_items
+from fastemd._collections.pairing import check_pair, on_the_line, pair_clouds
+from fastemd._inputs.arrays import FloatArray
+from fastemd._inputs.costs import GridCost, NativeCost, check_cost, read_cost
+from fastemd._inputs.errors import Rejected
+from fastemd._inputs.rules import CLOSE, MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
 from fastemd._results import Matching, Transport
-from fastemd._rules import CLOSE, MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
+from fastemd._runtime.progress import item_bar
 
 __all__ = ["assignment", "emd", "solve", "wasserstein"]
 

@@ -14,14 +14,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fastemd import pairwise
-from fastemd._arrays import FloatArray, check_order, is_sparse
-from fastemd._clouds import metric_code
-from fastemd._costs import CostLike, check_cost, is_symmetric, read_cost, read_sparse
-from fastemd._extras import requiring
-from fastemd._items import grid_of, read_histograms
-from fastemd._lists import Collection, as_items, check_other_side, count_items, shares_weights
-from fastemd._rules import BALANCED, transport_rule
-from fastemd._threads import check_workers
+from fastemd._collections.items import grid_of, read_histograms
+from fastemd._collections.lists import Collection, as_items, check_other_side, count_items, shares_weights
+from fastemd._inputs.arrays import FloatArray, check_order, is_sparse
+from fastemd._inputs.clouds import metric_code
+from fastemd._inputs.costs import CostLike, check_cost, is_symmetric, read_cost, read_sparse
+from fastemd._inputs.rules import BALANCED, transport_rule
+from fastemd._runtime.extras import requiring
+from fastemd._runtime.threads import check_workers
 
 with requiring("dask"):
     import dask.array as da

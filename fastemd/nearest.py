@@ -8,16 +8,16 @@ from typing import Literal
 
 import numpy as np
 
-from fastemd._arrays import FloatArray, IndexArray
-from fastemd._clouds import COSINE
-from fastemd._collections import Pairing, on_the_line, pair_clouds, pair_histograms
-from fastemd._costs import CostLike, Geometry
-from fastemd._items import Items
-from fastemd._line_batch import line_nearest
-from fastemd._lists import Collection, count_items
-from fastemd._memory import allocate
-from fastemd._progress import Report, item_bar
-from fastemd._rules import CLOSE, transport_rule
+from fastemd._collections.items import Items
+from fastemd._collections.line import line_nearest
+from fastemd._collections.lists import Collection, count_items
+from fastemd._collections.pairing import Pairing, on_the_line, pair_clouds, pair_histograms
+from fastemd._inputs.arrays import FloatArray, IndexArray
+from fastemd._inputs.clouds import COSINE
+from fastemd._inputs.costs import CostLike, Geometry
+from fastemd._inputs.rules import CLOSE, transport_rule
+from fastemd._runtime.memory import allocate
+from fastemd._runtime.progress import Report, item_bar
 
 __all__ = ["emd", "wasserstein"]
 

@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from fastemd._arrays import FloatArray
-from fastemd._collections import Pairing, on_the_line, pair_clouds, pair_histograms
-from fastemd._costs import CostLike, is_symmetric
-from fastemd._line_batch import line_matrix
-from fastemd._lists import Collection, count_items
-from fastemd._memory import allocate
-from fastemd._progress import Report, item_bar
-from fastemd._rules import transport_rule
+from fastemd._collections.line import line_matrix
+from fastemd._collections.lists import Collection, count_items
+from fastemd._collections.pairing import Pairing, on_the_line, pair_clouds, pair_histograms
+from fastemd._inputs.arrays import FloatArray
+from fastemd._inputs.costs import CostLike, is_symmetric
+from fastemd._inputs.rules import transport_rule
+from fastemd._runtime.memory import allocate
+from fastemd._runtime.progress import Report, item_bar
 
 __all__ = ["emd", "wasserstein"]
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastemd._arrays import FloatArray
-from fastemd._clouds import check_same_space, read_points
-from fastemd._errors import check_finite
-from fastemd._extras import requiring
-from fastemd._line import wasserstein_1d
+from fastemd._inputs.arrays import FloatArray
+from fastemd._inputs.clouds import check_same_space, read_points
+from fastemd._inputs.errors import check_finite
+from fastemd._inputs.samples import read_samples
 from fastemd._results import Matching, Transport
-from fastemd._samples import read_samples
+from fastemd._runtime.extras import requiring
+from fastemd._single.line import wasserstein_1d
 
 with requiring("plot"):
     from matplotlib import pyplot

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fastemd
-from fastemd._config import SUPPORTED_ISAS
+from fastemd._runtime.config import SUPPORTED_ISAS
 
 
 def show_config(**variables):

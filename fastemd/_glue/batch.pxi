@@ -1,4 +1,4 @@
-# Collections of problems, from the Items of fastemd/_items.py.
+# Collections of problems, from the Items of fastemd/_collections/items.py.
 
 from cpython.bytearray cimport PyByteArray_AS_STRING
 

@@ -23,7 +23,7 @@ cdef extern from "compat/distances.h" nogil:
     Status c_fill_distances "fill_distances"(const Cost *, Worker *, void *values, c_bool single)
     Status c_finish_products "finish_products"(const Products *, Worker *)
 
-from fastemd._rules import COMPLETE_MATCHING
+from fastemd._inputs.rules import COMPLETE_MATCHING
 
 
 def is_plain_vector(value):

@@ -1,4 +1,4 @@
-# Costs in: from the forms of fastemd/_costs.py to the core's Cost.
+# Costs in: from the forms of fastemd/_inputs/costs.py to the core's Cost.
 
 from libc.string cimport memset
 
@@ -30,7 +30,7 @@ cdef extern from "transport/duals.h" nogil:
 cdef extern from "cost/farthest.h" nogil:
     Status largest_cost(const Cost *cost, Worker *worker, double *largest)
 
-from fastemd._costs import MOST_BINS, Geometry, Sparse, read_cost
+from fastemd._inputs.costs import MOST_BINS, Geometry, Sparse, read_cost
 
 cdef cnp.npy_intp most_bins = MOST_BINS
 

@@ -1,4 +1,4 @@
-# Problems on the line. Collections arrive as the Layout of fastemd/_samples.py.
+# Problems on the line. Collections arrive as the Layout of fastemd/_inputs/samples.py.
 
 cdef extern from "line/line.h" nogil:
     ctypedef enum NanPolicy:

@@ -2,9 +2,9 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from fastemd._arrays import real_array
-from fastemd._errors import InfeasibleError, Rejected
-from fastemd._threads import check_workers, count_cores
+from fastemd._inputs.arrays import real_array
+from fastemd._inputs.errors import InfeasibleError, Rejected
+from fastemd._runtime.threads import check_workers, count_cores
 
 cdef extern from "runtime/isa.h":
     ctypedef bint c_bool "bool"

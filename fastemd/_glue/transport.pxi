@@ -3,7 +3,7 @@
 from cpython.object cimport PyObject_GenericSetAttr
 
 from fastemd._results import Matching, Transport
-from fastemd._weights import read_weights
+from fastemd._inputs.weights import read_weights
 
 cdef extern from "transport/transport.h" nogil:
     ctypedef enum Totals:
@@ -36,7 +36,7 @@ cdef extern from "transport/transport.h" nogil:
     Status transport_prepare(Problem *problem, Cost *cost, Worker *worker)
     Status transport_solve(const Problem *problem, Worker *worker, Solution *solution)
 
-cdef enum:  # as Output in fastemd/_rules.py
+cdef enum:  # as Output in fastemd/_inputs/rules.py
     VALUE, TRANSPORT, MATCHING
 
 

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from fastemd._arrays import FloatArray
+from fastemd._inputs.arrays import FloatArray
 
 
 def nonfinite_distance(

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import fastemd._core as _core
-from fastemd._arrays import FloatArray, mask_of, numeric_array, real_array
-from fastemd._costs import PointCost
-from fastemd._errors import InfeasibleError, Rejected
-from fastemd._line import wasserstein_1d
+from fastemd._inputs.arrays import FloatArray, mask_of, numeric_array, real_array
+from fastemd._inputs.costs import PointCost
+from fastemd._inputs.errors import InfeasibleError, Rejected
+from fastemd._inputs.rules import PENALISED, TRANSPORT, VALUE, Rule, transport_rule
+from fastemd._inputs.weights import check_problem
 from fastemd._results import Transport
-from fastemd._rules import PENALISED, TRANSPORT, VALUE, Rule, transport_rule
-from fastemd._transport import emd as native_emd
-from fastemd._transport import solve
-from fastemd._weights import check_problem
+from fastemd._single.line import wasserstein_1d
+from fastemd._single.transport import emd as native_emd
+from fastemd._single.transport import solve
 
 __all__ = ["emd", "emd_samples", "emd_with_flow"]
 

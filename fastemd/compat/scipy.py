@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import fastemd._core as _core
-from fastemd._arrays import FloatArray, IndexArray, is_sparse, mask_of
-from fastemd._costs import check_cost, check_size
-from fastemd._errors import InfeasibleError, Rejected, refuse_where
-from fastemd._line import cdf_distance, wasserstein_1d
-from fastemd._wasserstein import wasserstein
+from fastemd._inputs.arrays import FloatArray, IndexArray, is_sparse, mask_of
+from fastemd._inputs.costs import check_cost, check_size
+from fastemd._inputs.errors import InfeasibleError, Rejected, refuse_where
+from fastemd._single.line import cdf_distance, wasserstein_1d
+from fastemd._single.wasserstein import wasserstein
 from fastemd.compat._nonfinite import nonfinite_distance, without_infinities
 
 __all__ = ["energy_distance", "linear_sum_assignment", "wasserstein_distance", "wasserstein_distance_nd"]

@@ -5,7 +5,7 @@ The result has the batch's shape and the inputs' dtype and device; the solve its
 float64. Arrays and lists are constants. At a kink, the gradient comes from one optimal plan and its duals.
 """
 
-from fastemd._extras import requiring
+from fastemd._runtime.extras import requiring
 
 with requiring("torch"):
     import torch  # noqa: F401

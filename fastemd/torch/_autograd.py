@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._arrays import FloatArray
+from fastemd._inputs.arrays import FloatArray
 
 TensorLike: TypeAlias = torch.Tensor | ArrayLike
 Gradients: TypeAlias = Mapping[str, NDArray[Any]]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, IndexArray, real_array
-from fastemd._errors import check_finite
+from fastemd._inputs.arrays import FloatArray, IndexArray, real_array
+from fastemd._inputs.errors import check_finite
+from fastemd._inputs.samples import Samples
 from fastemd._results import Transport
-from fastemd._samples import Samples
 
 Shape: TypeAlias = tuple[int, ...]
 

@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 
 from fastemd import batch
-from fastemd._arrays import FloatArray, check_order
-from fastemd._clouds import metric_code, unit_vectors
-from fastemd._costs import Geometry
-from fastemd._errors import refuse_where
+from fastemd._inputs.arrays import FloatArray, check_order
+from fastemd._inputs.clouds import metric_code, unit_vectors
+from fastemd._inputs.costs import Geometry
+from fastemd._inputs.errors import refuse_where
+from fastemd._inputs.rules import DISTANCE, TRANSPORT
 from fastemd._results import Transport
-from fastemd._rules import DISTANCE, TRANSPORT
-from fastemd._transport import run
-from fastemd._wasserstein import wasserstein as native_wasserstein
+from fastemd._single.transport import run
+from fastemd._single.wasserstein import wasserstein as native_wasserstein
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import (
     Clouds,

@@ -14,13 +14,21 @@ from numpy.typing import NDArray
 
 import fastemd._core as _core
 from fastemd import batch
-from fastemd._arrays import FloatArray, is_sparse, mask_of, numeric_array
-from fastemd._costs import CostLike, Geometry, GridCost, NativeCost, PointCost, float_matrices, read_cost
+from fastemd._inputs.arrays import FloatArray, is_sparse, mask_of, numeric_array
+from fastemd._inputs.costs import (
+    CostLike,
+    Geometry,
+    GridCost,
+    NativeCost,
+    PointCost,
+    float_matrices,
+    read_cost,
+)
+from fastemd._inputs.rules import CLOSE, PARTIAL, PENALISED, TRANSPORT, VALUE, Rule, transport_rule
+from fastemd._inputs.samples import keep_mask
+from fastemd._inputs.weights import check_problem
 from fastemd._results import Transport
-from fastemd._rules import CLOSE, PARTIAL, PENALISED, TRANSPORT, VALUE, Rule, transport_rule
-from fastemd._samples import keep_mask
-from fastemd._transport import run
-from fastemd._weights import check_problem
+from fastemd._single.transport import run
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import Entries, Shape, batch_shape, stacked, through_normalisation
 

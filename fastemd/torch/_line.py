@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from fastemd import _line
-from fastemd._arrays import FloatArray
-from fastemd._line import NanPolicy
-from fastemd._line_batch import LinePlan, line_plan
-from fastemd._lists import Names
-from fastemd._memory import allocate
-from fastemd._potential import _shares
-from fastemd._samples import Samples, keep_mask
-from fastemd._transport import solve
+from fastemd._inputs.arrays import FloatArray
+from fastemd._inputs.errors import Names
+from fastemd._inputs.samples import Samples, keep_mask
+from fastemd._runtime.memory import allocate
+from fastemd._single import line
+from fastemd._single.line import NanPolicy, read_pair
+from fastemd._single.line_plan import LinePlan, line_plan
+from fastemd._single.potential import _shares
+from fastemd._single.transport import solve
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import Shape, quotient, stacked, summed_at, through_normalisation
 
@@ -162,10 +162,10 @@ def _shorter_way(gaps: FloatArray, period: float) -> FloatArray:
 def _solve(wanted: set[str], *, axis: int, options: dict[str, Any], **given: Any) -> Solved:
     u, u_weights = _with_equal_axes(given["u"], given["u_weights"], "u")
     v, v_weights = _with_equal_axes(given["v"], given["v_weights"], "v")
-    values = _line.wasserstein_1d(u, v, u_weights, v_weights, axis=axis, **options)
+    values = line.wasserstein_1d(u, v, u_weights, v_weights, axis=axis, **options)
 
     def pullback(upstream: FloatArray) -> Gradients:
-        first, second = _line._read_pair(u, v, u_weights, v_weights, axis)
+        first, second = read_pair(u, v, u_weights, v_weights, axis)
         (x, a, x_present), (y, b, y_present) = _rows(first, values.shape), _rows(second, values.shape)
         period = None if options["period"] is None else float(options["period"])
         distances, factors = np.nan_to_num(values.ravel()), upstream.ravel()

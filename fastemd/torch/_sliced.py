@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from fastemd import _sliced
-from fastemd._arrays import FloatArray, check_order, real_array
-from fastemd._line_batch import line_pairs
+from fastemd._collections.line import line_pairs
+from fastemd._inputs.arrays import FloatArray, check_order, real_array
+from fastemd._single import sliced
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import read_clouds, through_unit_length
 from fastemd.torch._line import Lines, line_gradients
@@ -81,7 +81,7 @@ def _solve(
     values = np.empty(count)
     for k in range(count):
         generator.bit_generator.state = start.bit_generator.state
-        values[k] = _sliced.sliced_wasserstein(
+        values[k] = sliced.sliced_wasserstein(
             *item(k), p=p, projections=projections, rng=generator, workers=workers
         )
 
@@ -92,7 +92,7 @@ def _solve(
         columns = real_array(projections, "projections")
         turns = np.zeros(columns.T.shape)
         for k, factor in enumerate(upstream.flat):
-            blocks = _sliced.direction_blocks(projections, d, deepcopy(start), size)
+            blocks = sliced.direction_blocks(projections, d, deepcopy(start), size)
             for name, gradient in _item_gradients(*item(k), blocks, wanted, values[k], p, workers).items():
                 total = turns if name == "projections" else gradients[name][k]
                 total += factor * gradient
@@ -116,7 +116,7 @@ def _item_gradients(
     workers: int | None,
 ) -> dict[str, FloatArray]:
     """Under "projections", the gradient by each unit direction."""
-    x, y, exponent = _sliced._centred(x, y, a)
+    x, y, exponent = sliced.centred(x, y, a)
     turning = "projections" in wanted
     needed = wanted | {"x", "y"} if turning else wanted
     sums: dict[str, Any] = dict.fromkeys(wanted - {"projections"}, 0.0)

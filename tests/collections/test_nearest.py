@@ -135,7 +135,7 @@ def test_word_movers_distance_equals_that_over_the_matrix():
 
 
 def test_samples_on_the_line_in_several_blocks(monkeypatch):
-    monkeypatch.setattr("fastemd._line_batch._NEAREST_BLOCK", 1)
+    monkeypatch.setattr("fastemd._collections.line._NEAREST_BLOCK", 1)
     samples = np.random.default_rng(8).integers(0, 3, (90, 4)).astype(float)
     check("wasserstein", samples[:40], samples, 1 + samples[:40])
     samples[37, 2] = np.nan

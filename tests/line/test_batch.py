@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from fastemd import wasserstein_1d
-from fastemd._line_batch import line_matrix, line_pairs, line_plan
+from fastemd._collections.line import line_matrix, line_pairs
+from fastemd._single.line_plan import line_plan
 
 
 def ragged(seed, count):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fastemd import cdf_distance, wasserstein_1d
-from fastemd._line_batch import line_plan
+from fastemd._single.line_plan import line_plan
 
 FAMILIES = {
     "normal": lambda rng, n: rng.normal(size=n),

@@ -6,7 +6,8 @@ import exact_line as exact
 import numpy as np
 import pytest
 
-from fastemd import _sliced, sliced_wasserstein, wasserstein_1d
+from fastemd import sliced_wasserstein, wasserstein_1d
+from fastemd._single import sliced
 
 RNG = np.random.default_rng(0)
 X, Y, A, B = RNG.normal(size=(40, 3)), RNG.normal(size=(31, 3)), RNG.random(40), RNG.random(31)
@@ -19,7 +20,7 @@ def close(expected):
 
 @pytest.mark.parametrize("p", [1, 2, 600, math.inf])
 def test_definition(isa, p, monkeypatch):
-    monkeypatch.setattr(_sliced, "_BLOCK_VALUES", 1)  # several blocks
+    monkeypatch.setattr(sliced, "_BLOCK_VALUES", 1)  # several blocks
     each = [
         exact.wasserstein(X @ d, Y @ d, A, B, p) for d in (DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=0)).T
     ]
@@ -36,7 +37,7 @@ def test_a_translation_in_the_plane():
 def test_seeds(monkeypatch):
     first = sliced_wasserstein(X, Y, rng=5)
     assert first == sliced_wasserstein(X, Y, rng=np.random.default_rng(5)) != sliced_wasserstein(X, Y)
-    monkeypatch.setattr(_sliced, "_BLOCK_VALUES", 1)
+    monkeypatch.setattr(sliced, "_BLOCK_VALUES", 1)
     assert sliced_wasserstein(X, Y, rng=5) == close(first)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from fastemd import cdf_distance, sliced_wasserstein, wasserstein_1d
-from fastemd._line_batch import line_matrix, line_pairs, line_plan
+from fastemd._collections.line import line_matrix, line_pairs
+from fastemd._single.line_plan import line_plan
 
 X, Y, A = np.random.default_rng(0).random((3, 120, 900))
 CALLS = {

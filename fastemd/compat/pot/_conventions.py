@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, is_sparse, numeric_array, real_array
 from fastemd._core import plain_total
-from fastemd._costs import NativeCost, read_cost
-from fastemd._errors import check_weights
+from fastemd._inputs.arrays import FloatArray, is_sparse, numeric_array, real_array
+from fastemd._inputs.costs import NativeCost, read_cost
+from fastemd._inputs.errors import check_weights
+from fastemd._inputs.weights import CLOSE_TOTALS
 from fastemd._results import Transport
-from fastemd._weights import CLOSE_TOTALS
 
 Log: TypeAlias = dict[str, Any]
 Weights: TypeAlias = FloatArray | None  # None is uniform

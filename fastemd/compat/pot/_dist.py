@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import fastemd._core as _core
-from fastemd._arrays import numeric_array
-from fastemd._clouds import check_same_space
-from fastemd._costs import Geometry
+from fastemd._inputs.arrays import numeric_array
+from fastemd._inputs.clouds import check_same_space
+from fastemd._inputs.costs import Geometry
 from fastemd.compat.pot._conventions import FLOAT64, float_dtype
 from fastemd.compat.pot._emd import POINT_METRICS
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastemd._arrays import numeric_array, real_array
-from fastemd._clouds import METRICS, check_same_space, read_points
-from fastemd._costs import Geometry, NativeCost, Sparse
+from fastemd._inputs.arrays import numeric_array, real_array
+from fastemd._inputs.clouds import METRICS, check_same_space, read_points
+from fastemd._inputs.costs import Geometry, NativeCost, Sparse
+from fastemd._inputs.rules import BALANCED, TRANSPORT, VALUE
 from fastemd._results import Transport
-from fastemd._rules import BALANCED, TRANSPORT, VALUE
-from fastemd._transport import run, solve
+from fastemd._single.transport import run, solve
 from fastemd.compat.pot._conventions import (
     Weights,
     centred_duals,

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd import _line
-from fastemd._arrays import FloatArray, IndexArray, mask_of, numeric_array, real_array
 from fastemd._core import is_plain_vector, line_distance, line_plans, plain_total
-from fastemd._errors import check_finite, check_weights
-from fastemd._line_batch import line_plan
-from fastemd._memory import allocate
-from fastemd._samples import Layout, Rows
-from fastemd._transport import solve
-from fastemd._weights import CLOSE_TOTALS
+from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of, numeric_array, real_array
+from fastemd._inputs.errors import check_finite, check_weights
+from fastemd._inputs.samples import Layout, Rows
+from fastemd._inputs.weights import CLOSE_TOTALS
+from fastemd._runtime.memory import allocate
+from fastemd._single import line
+from fastemd._single.line_plan import line_plan
+from fastemd._single.transport import solve
 from fastemd.compat._nonfinite import nonfinite_distance, without_infinities
 from fastemd.compat.pot._conventions import (
     FLOAT64,
@@ -29,7 +29,7 @@ from fastemd.compat.pot._conventions import (
 
 _NAMES = ("u_values", "v_values", "u_weights", "v_weights")
 _EMD_NAMES = ("x_a", "x_b", "a", "b")
-_PROPAGATE = _line._NAN_POLICIES.index("propagate")
+_PROPAGATE = line.NAN_POLICIES.index("propagate")
 _START = np.zeros(1, np.int64)
 _POWERS = {"sqeuclidean": 2, "euclidean": 1, "cityblock": 1, "minkowski": None}
 
@@ -114,7 +114,7 @@ def wasserstein_circle(
     p = read_order(p)
     u, v, a, b, mass, dtype = _read_samples(u_values, v_values, u_weights, v_weights, True)
     axis: Any = None if u.ndim == 1 else 0
-    return np.array(mass * _line.wasserstein_1d(u, v, a, b, p=p, axis=axis, period=1.0) ** p, dtype, ndmin=1)
+    return np.array(mass * line.wasserstein_1d(u, v, a, b, p=p, axis=axis, period=1.0) ** p, dtype, ndmin=1)
 
 
 def emd_1d(
@@ -197,10 +197,10 @@ def _power(u: FloatArray, v: FloatArray, a: Weights, b: Weights, p: float) -> An
     """W_p^p of each column, where NaN and infinite values pass into the result."""
     try:
         if u.ndim > 1:
-            return _line.wasserstein_1d(u, v, a, b, p=p, axis=0, nan_policy="propagate") ** p
+            return line.wasserstein_1d(u, v, a, b, p=p, axis=0, nan_policy="propagate") ** p
         distance = line_distance(u, v, a, b, p, 0.0, False, _PROPAGATE, None)
         return (
-            _line.wasserstein_1d(u, v, a, b, p=p, nan_policy="propagate") if distance is None else distance
+            line.wasserstein_1d(u, v, a, b, p=p, nan_policy="propagate") if distance is None else distance
         ) ** p
     except ValueError:
         check_weights(a, "the first side's weights")

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastemd import _sliced
-from fastemd._arrays import FloatArray, real_array
-from fastemd._clouds import check_same_space
-from fastemd._core import line_pairs
-from fastemd._errors import check_finite
-from fastemd._samples import Samples
+from fastemd._inputs.arrays import FloatArray, real_array
+from fastemd._inputs.clouds import check_same_space, read_finite_cloud
+from fastemd._inputs.errors import check_finite
+from fastemd._single.sliced import block_size, centred, slice_distances
 from fastemd.compat.pot._conventions import common_mass, read_order
 
 
@@ -48,22 +46,16 @@ def sliced_wasserstein_distance(
     """
     p = read_order(p)
     X_s, X_t = apply_scaler(X_s, X_t, scaler)
-    (x, first), (y, second) = _sliced._read_cloud(X_s, a, "X_s"), _sliced._read_cloud(X_t, b, "X_t")
+    (x, first), (y, second) = read_finite_cloud(X_s, a, "X_s", "a"), read_finite_cloud(X_t, b, "X_t", "b")
     check_same_space(x, y, "X_s", "X_t")
     weights = [None if given is None else read for given, read in ((a, first), (b, second))]
     mass = common_mass(weights[0], weights[1], ("a", "b"))
     d = x.shape[1]
     lines = _draw(d, n_projections, seed) if projections is None else _read_projections(projections, d)
-    x, y, exponent = _sliced._centred(x, y, first)
-    size = max(_sliced._BLOCK_VALUES // (len(x) + len(y)), _sliced._FEWEST_DIRECTIONS)
-    distances = np.empty(lines.shape[1])
-    for start in range(0, len(distances), size):
-        block = lines.T[start : start + size]
-        xs, ys = (
-            Samples(block @ points.T, masses, -1, "", "").layout((len(block),))
-            for points, masses in ((x, first), (y, second))
-        )
-        distances[start : start + size] = line_pairs(xs, ys, p, 0.0, False, 0, None, None)
+    x, y, exponent = centred(x, y, first)
+    size = block_size(x, y)
+    blocks = (lines.T[k : k + size] for k in range(0, lines.shape[1], size))
+    distances = np.concatenate([slice_distances(x, y, first, second, block, p, None) for block in blocks])
     distances *= 2.0**exponent
     top = distances.max()  # powers of ratios to this neither overflow nor all underflow
     with np.errstate(under="ignore"):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._costs import NativeCost, Sparse
+from fastemd._inputs.costs import NativeCost, Sparse
 from fastemd._results import Transport
 from fastemd.compat.pot._conventions import (
     Weights,

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastemd._costs import Sparse
+from fastemd._inputs.costs import Sparse
+from fastemd._inputs.rules import PARTIAL, SMALLER, TRANSPORT, VALUE
+from fastemd._inputs.weights import MASS_ROUNDING
 from fastemd._results import Transport
-from fastemd._rules import PARTIAL, SMALLER, TRANSPORT, VALUE
-from fastemd._transport import run
-from fastemd._weights import MASS_ROUNDING
+from fastemd._single.transport import run
 from fastemd.compat.pot._conventions import (
     FLOAT64,
     Log,

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, check_order, real_number
-from fastemd._errors import Rejected
-from fastemd._samples import Samples, keep_mask, read_samples
+from fastemd._inputs.arrays import FloatArray, check_order, real_number
+from fastemd._inputs.errors import Rejected
+from fastemd._inputs.samples import Samples, keep_mask, read_samples
 
 NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
-_NAN_POLICIES = ("raise", "omit", "propagate")  # in the order of NanPolicy in csrc/line/sample.h
+NAN_POLICIES = ("raise", "omit", "propagate")  # in the order of NanPolicy in csrc/line/sample.h
 
 
 @overload
@@ -151,30 +151,30 @@ def _distance(
 ) -> float | FloatArray:
     if type(p) not in (int, float) or not p >= 1:
         p = check_order(p)
-    if nan_policy not in _NAN_POLICIES:
+    if nan_policy not in NAN_POLICIES:
         raise ValueError(f"nan_policy is {nan_policy!r}; expected 'raise', 'omit' or 'propagate'")
-    policy = _NAN_POLICIES.index(nan_policy)
+    policy = NAN_POLICIES.index(nan_policy)
     try:
         if axis is None:
             distance = _core.line_distance(u, v, u_weights, v_weights, p, period, of_cdfs, policy, workers)
             if distance is None:
-                x, y = _read_pair(u, v, u_weights, v_weights, None)
+                x, y = read_pair(u, v, u_weights, v_weights, None)
                 distance = _core.line_distance(
                     x.values, y.values, x.weights, y.weights, p, period, of_cdfs, policy, workers
                 )
                 assert distance is not None  # once read, the arrays are plain
             return distance
-        x, y = _read_pair(u, v, u_weights, v_weights, axis)
+        x, y = read_pair(u, v, u_weights, v_weights, axis)
         shape = _batch_shape(x, y)
         xs, ys = (side.layout(() if math.prod(side.batch_shape) == 1 else shape) for side in (x, y))
         return _core.line_pairs(xs, ys, p, period, of_cdfs, policy, workers, None).reshape(shape)
     except Rejected:
-        for side in _read_pair(u, v, u_weights, v_weights, axis):
+        for side in read_pair(u, v, u_weights, v_weights, axis):
             side.check(nan_policy)
         raise
 
 
-def _read_pair(
+def read_pair(
     u: ArrayLike, v: ArrayLike, u_weights: ArrayLike | None, v_weights: ArrayLike | None, axis: int | None
 ) -> tuple[Samples, Samples]:
     u, v = keep_mask(u, "u"), keep_mask(v, "v")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastemd._arrays import FloatArray, mask_of, real_array
-from fastemd._errors import check_finite
+from fastemd._inputs.arrays import FloatArray, mask_of, real_array
+from fastemd._inputs.errors import check_finite, check_weights
 
 METRICS = ("euclidean", "cityblock", "chebyshev", "cosine")  # in the order of Metric in csrc/cost/cost.h
 COSINE = METRICS.index("cosine")
@@ -46,6 +46,16 @@ def read_cloud(
         raise ValueError(
             f"{name} is {'empty' if mask is None else 'wholly masked'}; expected at least one point"
         )
+    return points, masses
+
+
+def read_finite_cloud(
+    value: object, weights: object, name: str, weights_name: str
+) -> tuple[FloatArray, FloatArray | None]:
+    """`read_cloud`, with the values checked."""
+    points, masses = read_cloud(value, weights, name, weights_name)
+    check_finite(points, name)
+    check_weights(masses, weights_name)
     return points, masses
 
 

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, real_array
-from fastemd._costs import CostLike, check_cost, read_cost
-from fastemd._errors import Rejected
-from fastemd._progress import level_bar
+from fastemd._inputs.arrays import FloatArray, real_array
+from fastemd._inputs.costs import CostLike, check_cost, read_cost
+from fastemd._inputs.errors import Rejected
+from fastemd._inputs.rules import MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
+from fastemd._inputs.weights import check_problem
 from fastemd._results import Matching, Transport
-from fastemd._rules import MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
-from fastemd._weights import check_problem
+from fastemd._runtime.progress import level_bar
 
 _Warm = tuple[FloatArray, FloatArray, NDArray[np.int32]]
 

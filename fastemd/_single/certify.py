@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, IndexArray, numeric_array, real_array
-from fastemd._costs import CostLike, NativeCost, check_cost, read_cost
-from fastemd._errors import Rejected
+from fastemd._inputs.arrays import FloatArray, IndexArray, numeric_array, real_array
+from fastemd._inputs.costs import CostLike, NativeCost, check_cost, read_cost
+from fastemd._inputs.errors import Rejected
+from fastemd._inputs.rules import CLOSE, OPTIONAL, PARTIAL, PENALISED, Rule, matching_rule, transport_rule
+from fastemd._inputs.weights import check_masses, read_weights
 from fastemd._results import Matching, Transport
-from fastemd._rules import CLOSE, OPTIONAL, PARTIAL, PENALISED, Rule, matching_rule, transport_rule
-from fastemd._weights import check_masses, read_weights
 
 _TOLERANCE = 1e-11
 
@@ -33,6 +33,8 @@ class Certificate:
     ok : bool
         Whether each is within 1e-11 of the size of its terms, which proves the result optimal.
     """
+
+    __module__ = "fastemd"
 
     marginal_error: float
     dual_violation: float

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from fastemd._arrays import FloatArray
+from fastemd._inputs.arrays import FloatArray
 
 
 def allocate(shape: tuple[int, ...], what: str, advice: str) -> FloatArray:

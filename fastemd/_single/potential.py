@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray
-from fastemd._clouds import METRICS, check_same_space, metric_code, read_cloud, read_points
-from fastemd._costs import Geometry, geometry
-from fastemd._errors import check_finite
-from fastemd._line_batch import line_plan
-from fastemd._transport import solve
-from fastemd._wasserstein import check_clouds
+from fastemd._inputs.arrays import FloatArray
+from fastemd._inputs.clouds import METRICS, check_same_space, metric_code, read_cloud, read_points
+from fastemd._inputs.costs import Geometry, geometry
+from fastemd._inputs.errors import check_finite
+from fastemd._single.line_plan import line_plan
+from fastemd._single.transport import solve
+from fastemd._single.wasserstein import check_clouds
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fastemd._arrays import FloatArray, numeric_array, real_array
-from fastemd._costs import Geometry, NativeCost, check_cost
-from fastemd._errors import check_weights
-from fastemd._rules import CLOSE, EQUAL, PARTIAL, PENALISED, Rule
+from fastemd._inputs.arrays import FloatArray, numeric_array, real_array
+from fastemd._inputs.costs import Geometry, NativeCost, check_cost
+from fastemd._inputs.errors import check_weights
+from fastemd._inputs.rules import CLOSE, EQUAL, PARTIAL, PENALISED, Rule
 
 CLOSE_TOTALS = 1e-5  # this and the next as in csrc/transport/masses.c
 MASS_ROUNDING = 5e-7

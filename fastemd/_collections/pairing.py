@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fastemd import _core
-from fastemd._arrays import check_order
-from fastemd._clouds import COSINE, metric_code
-from fastemd._costs import Geometry, NativeCost, check_cost, read_cost
-from fastemd._errors import InfeasibleError, Rejected
-from fastemd._items import Items, grid_of, holds_line_samples, read_clouds, read_histograms
-from fastemd._lists import Collection, Names, Weighted, check_other_side, count_items
-from fastemd._rules import CLOSE, DISTANCE, EQUAL, VALUE, Rule
-from fastemd._weights import check_masses, read_weights
+from fastemd._collections.items import Items, grid_of, holds_line_samples, read_clouds, read_histograms
+from fastemd._collections.lists import Collection, Weighted, check_other_side, count_items
+from fastemd._inputs.arrays import check_order
+from fastemd._inputs.clouds import COSINE, metric_code
+from fastemd._inputs.costs import Geometry, NativeCost, check_cost, read_cost
+from fastemd._inputs.errors import InfeasibleError, Names, Rejected
+from fastemd._inputs.rules import CLOSE, DISTANCE, EQUAL, VALUE, Rule
+from fastemd._inputs.weights import check_masses, read_weights
 
 
 class Pairing(NamedTuple):

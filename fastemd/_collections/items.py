@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, IndexArray, is_sparse, mask_of, numeric_array, real_array
-from fastemd._clouds import COSINE, check_same_space, read_cloud, unit_vectors
-from fastemd._costs import (
+from fastemd._collections.lists import Collection, Joined, Weighted, is_list, join, join_checked, join_clean
+from fastemd._inputs.arrays import FloatArray, IndexArray, is_sparse, mask_of, numeric_array, real_array
+from fastemd._inputs.clouds import COSINE, check_same_space, read_cloud, unit_vectors
+from fastemd._inputs.costs import (
     Geometry,
     GridCost,
     NativeCost,
@@ -19,8 +20,7 @@ from fastemd._costs import (
     read_cost,
     read_sparse,
 )
-from fastemd._errors import check_finite, check_weights
-from fastemd._lists import Collection, Joined, Weighted, is_list, join, join_checked, join_clean
+from fastemd._inputs.errors import check_finite, check_weights
 
 Costs: TypeAlias = Any  # one cost, a stack of matrices, or a list of costs
 Grid: TypeAlias = tuple[int, ...] | None

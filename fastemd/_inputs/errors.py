@@ -4,10 +4,14 @@ The core checks values in the pass that reads them anyway, and only says that so
 `check_*` functions here then find the culprit, so their cost falls on failing calls alone.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray
+from fastemd._inputs.arrays import FloatArray
+
+Names: TypeAlias = tuple[str, str, str, str]  # in messages: of two arguments, then of their weights
 
 
 class InfeasibleError(ValueError):

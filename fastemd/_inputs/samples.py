@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, IndexArray, mask_of, numeric_array
-from fastemd._errors import check_weights, refuse_where
+from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of, numeric_array
+from fastemd._inputs.errors import check_weights, refuse_where
 
 
 class Rows(NamedTuple):
@@ -92,6 +92,14 @@ def read_samples(values: object, weights: object, name: str, weights_name: str, 
         masses = np.where(mask, 0.0, 1.0 if masses is None else _along(masses, axis))
         array = np.where(mask, 0.0, array)
     return Samples(array, masses, axis, name, weights_name)
+
+
+def read_stack(values: object, weights: object, name: str, weights_name: str) -> Samples:
+    samples = read_samples(values, weights, name, weights_name)
+    shape = samples.values.shape
+    if samples.weights is not None and samples.batch_shape != shape[:-1]:
+        raise ValueError(f"{weights_name} has shape {samples.weights.shape}; expected {shape}, as {name} has")
+    return samples
 
 
 def _require_some(present: NDArray[np.bool_], axis: int, fault: str) -> None:

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from fastemd import _core
-from fastemd._threads import count_cores
+from fastemd._runtime.threads import count_cores
 
 __version__ = "0.1.0"
 

@@ -1,77 +1,20 @@
-"""Collections of samples on the line, and plans: what the batch, compat and torch layers build on.
+"""Collections of samples on the line: paired, all against all, and searched.
 
 A collection is a (k, n) array or a list of k samples of any lengths. Its weights are None, one (n,) vector
 for all, or a collection of the same lengths, in which a list may hold None. (n, 1) items count as (n,).
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 import fastemd._core as _core
-from fastemd._arrays import FloatArray, IndexArray, check_order, mask_of, numeric_array
-from fastemd._errors import Rejected
-from fastemd._lists import Names, Weighted, check_other_side, is_list, join_checked
-from fastemd._progress import Report
-from fastemd._samples import Layout, Rows, Samples, keep_mask, read_samples
+from fastemd._collections.lists import Weighted, check_other_side, is_list, join_checked
+from fastemd._inputs.arrays import FloatArray, IndexArray, check_order, mask_of
+from fastemd._inputs.errors import Names, Rejected
+from fastemd._inputs.samples import Layout, Rows, Samples, keep_mask, read_samples, read_stack
+from fastemd._runtime.progress import Report
 
 _NEAREST_BLOCK = 1 << 22  # distances held at once
 _NAMES = ("xs", "ys", "x_weights", "y_weights")
-
-
-class LinePlan(NamedTuple):
-    """A monotone plan as n + m - 1 entries in sorted order, of which some may carry no flow.
-
-    `rows` and `cols` index the inputs as given, and `flow` sums to 1, each entry good to about 1e-16.
-    The duals obey u[i] + v[j] <= |x[i] - y[j]|**p, with equality on every entry.
-    For a stack, each field gains a first axis.
-    """
-
-    rows: IndexArray
-    cols: IndexArray
-    flow: FloatArray
-    u: FloatArray
-    v: FloatArray
-
-
-def line_plan(
-    x: object,
-    y: object,
-    x_weights: object = None,
-    y_weights: object = None,
-    *,
-    p: float | None = None,
-    workers: int | None = None,
-    names: Names = ("x", "y", "x_weights", "y_weights"),
-) -> LinePlan:
-    """The plan that is optimal for every p, between samples (n,) and (m,) or stacks (k, n) and (k, m).
-
-    Weights are normalised, and for a stack may be one vector for all. Without `p` the duals are empty.
-    """
-    shapes = numeric_array(x, names[0]).shape, numeric_array(y, names[1]).shape
-    batch, ndim = shapes[0][:-1], len(shapes[0])
-    if ndim not in (1, 2) or len(shapes[1]) != ndim or shapes[1][:-1] != batch:
-        raise ValueError(
-            f"{names[0]} has shape {shapes[0]} and {names[1]} has shape {shapes[1]}; "
-            "expected (n,) and (m,), or (k, n) and (k, m)"
-        )
-    sides = (
-        _read_stack(x, x_weights, names[0], names[2]),
-        _read_stack(y, y_weights, names[1], names[3]),
-    )
-    order = 1.0 if p is None else check_order(p, finite=True)
-    try:
-        fields = _core.line_plans(
-            sides[0].layout(batch), sides[1].layout(batch), order, p is not None, workers
-        )
-    except Rejected:
-        for side in sides:
-            side.check()
-        raise
-    n, m = shapes[0][-1], shapes[1][-1]
-    lengths = (n + m - 1,) * 3 + ((0, 0) if p is None else (n, m))
-    shaped: list[Any] = [field.reshape(*batch, length) for field, length in zip(fields, lengths, strict=True)]
-    return LinePlan(*shaped)
 
 
 def line_pairs(
@@ -192,7 +135,7 @@ class _Collection(Weighted):
                 for k in np.flatnonzero(mask.all(axis=1)).tolist():
                     self.samples(k)  # names the item, which a stack's message would not
         if self.is_stack:
-            self.layout = _read_stack(self.items, self.weights, name, weights_name).layout((self.size,))
+            self.layout = read_stack(self.items, self.weights, name, weights_name).layout((self.size,))
             return
         whole = self.join()
         if whole is None or whole[0].values.shape[1:] not in ((), (1,)):
@@ -207,11 +150,3 @@ class _Collection(Weighted):
         if values.ndim != 1 and values.shape[1:] != (1,):
             raise ValueError(f"{name} has shape {values.shape}; expected a 1-D sample")
         return read_samples(values.ravel(), weights, name, weights_name)
-
-
-def _read_stack(values: object, weights: object, name: str, weights_name: str) -> Samples:
-    samples = read_samples(values, weights, name, weights_name)
-    shape = samples.values.shape
-    if samples.weights is not None and samples.batch_shape != shape[:-1]:
-        raise ValueError(f"{weights_name} has shape {samples.weights.shape}; expected {shape}, as {name} has")
-    return samples

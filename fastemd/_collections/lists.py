@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._arrays import FloatArray, IndexArray, mask_of
-from fastemd._samples import keep_mask
+from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of
+from fastemd._inputs.errors import Names
+from fastemd._inputs.samples import keep_mask
 
 # Arrays, pandas objects, SciPy sparse matrices and lists of these have no common static type.
 Collection: TypeAlias = Any
-Names: TypeAlias = tuple[str, str, str, str]  # of two collections, then of their weights
 
 
 def is_list(value: object) -> bool:

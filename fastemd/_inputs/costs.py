@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._arrays import FloatArray, IndexArray, check_order, is_sparse, mask_of, numeric_array, real_array
-from fastemd._clouds import (
+from fastemd._inputs.arrays import (
+    FloatArray,
+    IndexArray,
+    check_order,
+    is_sparse,
+    mask_of,
+    numeric_array,
+    real_array,
+)
+from fastemd._inputs.clouds import (
     COSINE,
     METRICS,
     check_same_space,
@@ -17,7 +25,7 @@ from fastemd._clouds import (
     read_points,
     unit_vectors,
 )
-from fastemd._errors import check_finite, refuse_where
+from fastemd._inputs.errors import check_finite, refuse_where
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray, spmatrix
@@ -91,6 +99,8 @@ class PointCost(_GeometricCost):
     50.0
     """
 
+    __module__ = "fastemd"
+
     def __init__(self, x: ArrayLike, y: ArrayLike, *, p: float = 1, metric: str = "euclidean") -> None:
         first = read_points(x, "x")
         self._geometry = geometry(first, first if y is x else read_points(y, "y"), p, metric)
@@ -117,6 +127,8 @@ class GridCost(_GeometricCost):
     >>> fastemd.emd([[2, 0], [0, 0]], [[0, 0], [0, 2]], GridCost((2, 2), spacing=(3, 4)))
     10.0
     """
+
+    __module__ = "fastemd"
 
     def __init__(
         self, shape: int | Sequence[int], *, p: float = 1, metric: str = "euclidean", spacing: ArrayLike = 1.0

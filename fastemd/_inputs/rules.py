@@ -3,7 +3,7 @@
 import math
 from typing import TypeAlias
 
-from fastemd._arrays import real_number
+from fastemd._inputs.arrays import real_number
 
 NORMALISE, CLOSE, EQUAL, SMALLER, PENALISED, PARTIAL, OPTIONAL = range(7)  # Totals
 VALUE, TRANSPORT, MATCHING = range(3)  # Output

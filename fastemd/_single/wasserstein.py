@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastemd._arrays import FloatArray, real_array
-from fastemd._clouds import COSINE, read_cloud
-from fastemd._costs import Geometry, GridCost, geometry, read_cost
-from fastemd._errors import check_finite, check_weights
-from fastemd._line import wasserstein_1d
-from fastemd._rules import DISTANCE, VALUE
-from fastemd._transport import run
+from fastemd._inputs.arrays import FloatArray, real_array
+from fastemd._inputs.clouds import COSINE, read_cloud
+from fastemd._inputs.costs import Geometry, GridCost, geometry, read_cost
+from fastemd._inputs.errors import check_finite, check_weights
+from fastemd._inputs.rules import DISTANCE, VALUE
+from fastemd._single.line import wasserstein_1d
+from fastemd._single.transport import run
 
 # If less than this share of the mass differs, subtracting the histograms would cost too many digits.
 _LEAST_DIFFERENCE = 1e-3

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd import _core
-from fastemd._arrays import FloatArray, check_order, real_array
-from fastemd._clouds import read_cloud
-from fastemd._errors import check_finite, check_weights
-from fastemd._samples import Samples
+from fastemd._inputs.arrays import FloatArray, check_order, real_array
+from fastemd._inputs.clouds import read_finite_cloud
+from fastemd._inputs.errors import check_finite
+from fastemd._inputs.samples import Samples
 
 _BLOCK_VALUES = 1 << 19  # projected at a time: they stay in the cache, yet are work enough for threads
 _FEWEST_DIRECTIONS = 8  # in a block, since each block reads both clouds again
@@ -63,20 +63,14 @@ def sliced_wasserstein(
     2.0
     """
     p = check_order(p)
-    x, x_masses = _read_cloud(x, x_weights, "x")
-    y, y_masses = _read_cloud(y, y_weights, "y")
+    x, x_masses = read_finite_cloud(x, x_weights, "x", "x_weights")
+    y, y_masses = read_finite_cloud(y, y_weights, "y", "y_weights")
     if x.shape[1] != y.shape[1]:
         raise ValueError(f"x has shape {x.shape} and y has shape {y.shape}; expected equally many columns")
-    x, y, exponent = _centred(x, y, x_masses)
-    size = max(_BLOCK_VALUES // max(len(x) + len(y), x.shape[1]), _FEWEST_DIRECTIONS)
+    x, y, exponent = centred(x, y, x_masses)
     top, scaled, count = 0.0, 0.0, 0  # the sum of the p-th powers is top**p * scaled
-    for block in direction_blocks(projections, x.shape[1], rng, size):
-        xs, ys = (
-            Samples(block @ points.T, masses, -1, "", "").layout((len(block),))
-            for points, masses in ((x, x_masses), (y, y_masses))
-        )
-        distances = _core.line_pairs(xs, ys, p, 0.0, False, 0, workers, None)
-        del xs, ys
+    for block in direction_blocks(projections, x.shape[1], rng, block_size(x, y)):
+        distances = slice_distances(x, y, x_masses, y_masses, block, p, workers)
         count += len(block)
         if (largest := max(top, float(distances.max()))) > 0:
             with np.errstate(under="ignore"):
@@ -110,17 +104,29 @@ def direction_blocks(projections: int | ArrayLike, d: int, rng: Seed, size: int)
         yield block / np.linalg.norm(block, axis=1, keepdims=True)
 
 
-def _read_cloud(
-    cloud: ArrayLike, weights: ArrayLike | None, name: str
-) -> tuple[FloatArray, FloatArray | None]:
-    """The points as rows, and their weights."""
-    points, masses = read_cloud(cloud, weights, name, f"{name}_weights")
-    check_finite(points, name)
-    check_weights(masses, f"{name}_weights")
-    return points, masses
+def block_size(x: FloatArray, y: FloatArray) -> int:
+    """How many directions to project on at a time."""
+    return max(_BLOCK_VALUES // max(len(x) + len(y), x.shape[1]), _FEWEST_DIRECTIONS)
 
 
-def _centred(x: FloatArray, y: FloatArray, x_masses: FloatArray | None) -> tuple[FloatArray, FloatArray, int]:
+def slice_distances(
+    x: FloatArray,
+    y: FloatArray,
+    x_masses: FloatArray | None,
+    y_masses: FloatArray | None,
+    block: FloatArray,
+    p: float,
+    workers: int | None,
+) -> FloatArray:
+    """W_p between the projections on each row of `block`."""
+    xs, ys = (
+        Samples(block @ points.T, masses, -1, "", "").layout((len(block),))
+        for points, masses in ((x, x_masses), (y, y_masses))
+    )
+    return _core.line_pairs(xs, ys, p, 0.0, False, 0, workers, None)
+
+
+def centred(x: FloatArray, y: FloatArray, x_masses: FloatArray | None) -> tuple[FloatArray, FloatArray, int]:
     """Both clouds moved to the bulk of x, and divided by 2**exponent if their projections could overflow.
 
     Far from the origin, a projection would round away the digits in which the points differ.

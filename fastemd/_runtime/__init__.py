@@ -1,0 +1,1 @@
+"""What any call may need of the machine: instruction set, threads, memory, progress bars and extras."""

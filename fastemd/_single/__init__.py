@@ -1,0 +1,1 @@
+"""The calls that solve or check one problem."""

@@ -10,7 +10,7 @@ BUILD ?= $(ROOT)/build/native
 CFLAGS ?= -O2
 PROBLEMS ?= 3000
 SECONDS ?= 60
-CHECKING := -g -O1 -DCHECK_INVARIANTS -DEMULATE_AVX512
+CHECKING := -g -O1 -DCHECK_INVARIANTS $(if $(shell grep -sw avx512bw /proc/cpuinfo),,-DEMULATE_AVX512)
 SANITIZE := $(CHECKING) -fsanitize=address,undefined -fno-sanitize-recover=all
 
 FLAGS := -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-psabi -MMD -I$(ROOT)/csrc
@@ -38,7 +38,7 @@ run-seeded run-allocations run-scribbled run-threads: $(BUILD)/driver
 	$(RUNNER) $< $(@:run-%=%) $$(($(PROBLEMS) / $(SHARE)))
 run-fuzzer: $(BUILD)/fuzzer
 	mkdir -p $(BUILD)/corpus
-	$< -max_total_time=$(SECONDS) -timeout=20 -max_len=512 -len_control=0 -artifact_prefix=$(BUILD)/ $(BUILD)/corpus
+	$< -max_total_time=$(SECONDS) -timeout=20 -max_len=512 -len_control=0 -entropic=0 -artifact_prefix=$(BUILD)/ $(BUILD)/corpus
 
 core: $(CORE)
 $(BUILD)/driver: $(CORE) $(CHECKS) $(BUILD)/driver.o

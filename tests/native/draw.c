@@ -35,6 +35,13 @@ void free_buffers(void) {
     while (buffer_count > 0) free(buffers[--buffer_count].data);
 }
 
+const void *store_values(const double *values, int64_t count, bool single) {
+    if (!single) return memcpy(INPUT(double, count), values, (size_t)count * sizeof *values);
+    float *floats = INPUT(float, count);
+    for (int64_t k = 0; k < count; k++) floats[k] = (float)values[k];
+    return floats;
+}
+
 int32_t draw_count(int32_t most) {
     return 1 + draw_below((int)min_int(most, ONE_OF(3, 8, 8, 16, 24, 40, most)));
 }
@@ -71,6 +78,20 @@ double *draw_weights(int32_t count) {
         weights[k] = scale * weight;
     }
     if (weights[0] == 0) weights[draw_below(count)] = scale;
+    return weights;
+}
+
+double total_of(const double *weights, int32_t count) {
+    Real total = 0;
+    for (int32_t k = 0; k < count; k++) total += weights[k];
+    return (double)total;
+}
+
+double *draw_weights_for(Totals totals, int32_t count) {
+    double *weights = draw_weights(count);
+    const double total = total_of(weights, count);
+    for (int32_t k = 0; k < count && (totals == TOTALS_CLOSE || totals == TOTALS_EQUAL); k++)
+        weights[k] /= total;
     return weights;
 }
 
@@ -113,11 +134,7 @@ static void draw_matrix(Cost *cost) {
             indices[count++] = j;
         }
     }
-    void *stored = new_buffer(count, cost->single ? sizeof(float) : sizeof(double), true);
-    for (int64_t k = 0; k < count; k++)
-        cost->single ? (void)(((float *)stored)[k] = (float)values[k])
-                     : (void)(((double *)stored)[k] = values[k]);
-    cost->values = stored;
+    cost->values = store_values(values, count, cost->single);
     if (cost->kind == COST_SPARSE) cost->starts = starts, cost->indices = indices;
 }
 

@@ -1,9 +1,7 @@
-/* Whether an answer is right, in long double, whose range holds any product of doubles. */
+/* Whether the answer to a transport problem is right. */
 #include <tgmath.h>
 
 #include "checks.h"
-
-static const Real TOLERANCE = 1e-11, LAST_DIGITS = 1e-14, UNDERFLOW = 1e-320, NEAR_OVERFLOW = 1e300;
 
 typedef struct {
     int32_t count[2];
@@ -14,7 +12,15 @@ typedef struct {
     bool balanced, optional;
 } Truth;
 
-static Real true_cost(const Cost *cost, int32_t i, int32_t j) {
+/* powl is slow enough to take most of a run, above all where long doubles are emulated. */
+Real power(Real base, double exponent) {
+    if (2 * exponent != floor(2 * exponent)) return pow(base, exponent);
+    Real result = exponent == floor(exponent) ? 1 : sqrt(base);
+    for (int left = (int)exponent; left; left /= 2, base *= base) result *= left % 2 ? base : 1;
+    return result;
+}
+
+Real true_cost(const Cost *cost, int32_t i, int32_t j) {
     const int sign = cost->negate ? -1 : 1;
     if (cost->kind == COST_DENSE)
         return sign *
@@ -30,7 +36,7 @@ static Real true_cost(const Cost *cost, int32_t i, int32_t j) {
         sum += gap, squares += gap * gap, most = gap > most ? gap : most;
     }
     const Real by_metric[] = {sqrt(squares), sum, most, squares / 2};
-    return sign * pow(by_metric[cost->metric], cost->p);
+    return sign * power(by_metric[cost->metric], cost->p);
 }
 
 static Truth restate(const Problem *problem) {
@@ -263,39 +269,4 @@ double judge_transport(const Problem *problem, Status status, const Solution *s)
     const Real doubt = 2 * slack + LAST_DIGITS * t.largest * t.mass / divisor;
     return (double)(pow(fabs(expected) + doubt, 1 / p) - pow(fmax(fabs(expected) - doubt, 0), 1 / p) +
                     UNDERFLOW);
-}
-
-typedef struct {
-    Real value, weight;
-} Atom;
-
-static int by_value(const void *a, const void *b) {
-    const Real first = ((const Atom *)a)->value, second = ((const Atom *)b)->value;
-    return (first > second) - (first < second);
-}
-
-/* Against the monotone plan. An infinite distance stands for an overflow. */
-void judge_line(const double *values[2], const Weights weights[2], double p, double distance) {
-    Atom *atom[2], *end[2];
-    Real low = INFINITY, high = -INFINITY, sum = 0;
-    EACH_SIDE {
-        const int32_t count = weights[side].count;
-        Real total = 0;
-        end[side] = (atom[side] = SCRATCH(Atom, count)) + count;
-        for (int32_t k = 0; k < count; k++) total += weights[side].values ? weights[side].values[k] : 1;
-        for (int32_t k = 0; k < count; k++)
-            atom[side][k] =
-                (Atom){values[side][k], (weights[side].values ? weights[side].values[k] : 1) / total};
-        qsort(atom[side], (size_t)count, sizeof(Atom), by_value);
-        low = fmin(atom[side]->value, low), high = fmax(end[side][-1].value, high);
-    }
-    while (atom[ROWS] < end[ROWS] && atom[COLS] < end[COLS]) {
-        const Real flow = fmin(atom[ROWS]->weight, atom[COLS]->weight);
-        sum += flow * pow(fabs(atom[ROWS]->value - atom[COLS]->value), p);
-        EACH_SIDE if ((atom[side]->weight -= flow) == 0) atom[side]++;
-    }
-    const Real slack = TOLERANCE * p * sum + LAST_DIGITS * pow(high - low, p), root = pow(sum, 1 / (Real)p);
-    REQUIRE(fabs(pow((Real)distance, p) - sum) <= slack || fabs(distance - root) <= UNDERFLOW ||
-                (isinf(distance) && root > NEAR_OVERFLOW),
-            "%.17g, and %.17Lg by sorting", distance, root);
 }

@@ -1,7 +1,7 @@
 """Exact Wasserstein (earth mover's) distances, transport plans and matchings."""
 
 try:
-    import fastemd._core as _core  # noqa: F401
+    __import__("fastemd._core")
 except ModuleNotFoundError as error:
     if error.name != "fastemd._core":
         raise

@@ -18,8 +18,9 @@ from fastemd._collections.items import grid_of, read_histograms
 from fastemd._collections.lists import Collection, as_items, check_other_side, count_items, shares_weights
 from fastemd._inputs.arrays import FloatArray, check_order, is_sparse
 from fastemd._inputs.clouds import metric_code
-from fastemd._inputs.costs import CostLike, check_cost, is_symmetric, read_cost, read_sparse
+from fastemd._inputs.costs import CostLike, check_cost, is_symmetric, read_cost
 from fastemd._inputs.rules import BALANCED, transport_rule
+from fastemd._inputs.sparse import read_sparse
 from fastemd._runtime.extras import requiring
 from fastemd._runtime.threads import check_workers
 

@@ -23,18 +23,21 @@ ALWAYS_INLINE void store(void *values, bool single, int64_t at, Vec value) {
         vec_store((double *)values + at, value);
 }
 
+ALWAYS_INLINE Vec add_squares(Vec sums, const void *x, int64_t i, const void *y, int64_t j, bool single) {
+    const Vec gap = y ? load(x, single, i) - load(y, single, j) : load(x, single, i);
+    return vec_multiply_add(gap, gap, sums);
+}
+
 /* The squared distance from point i of x to point j of y, or to the origin if y is NULL. */
 ALWAYS_INLINE double squared(const void *x, int64_t i, const void *y, int64_t j, int64_t d, bool single) {
     enum { CHAINS = 4 };
     Vec sums[CHAINS] = {{0}};
     int64_t k = 0;
     for (; k + CHAINS * LANES <= d; k += CHAINS * LANES)
-        for (int c = 0; c < CHAINS; c++) {
-            Vec gap = load(x, single, i * d + k + c * LANES);
-            if (y) gap -= load(y, single, j * d + k + c * LANES);
-            sums[c] = vec_multiply_add(gap, gap, sums[c]);
-        }
-    double sum = k ? vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3])) : 0;
+        for (int c = 0; c < CHAINS; c++)
+            sums[c] = add_squares(sums[c], x, i * d + k + c * LANES, y, j * d + k + c * LANES, single);
+    for (; k + LANES <= d; k += LANES) sums[0] = add_squares(sums[0], x, i * d + k, y, j * d + k, single);
+    double sum = vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
     for (; k < d; k++) {
         const double gap = load_value(x, single, i * d + k) - (y ? load_value(y, single, j * d + k) : 0);
         sum += gap * gap;

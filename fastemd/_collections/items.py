@@ -7,20 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastemd._collections.lists import Collection, Joined, Weighted, is_list, join, join_checked, join_clean
-from fastemd._inputs.arrays import FloatArray, IndexArray, is_sparse, mask_of, numeric_array, real_array
-from fastemd._inputs.clouds import COSINE, check_same_space, read_cloud, unit_vectors
-from fastemd._inputs.costs import (
-    Geometry,
-    GridCost,
-    NativeCost,
-    PointCost,
-    Sparse,
-    check_size,
+from fastemd._inputs.arrays import (
+    FloatArray,
+    IndexArray,
     float_matrices,
-    read_cost,
-    read_sparse,
+    is_sparse,
+    mask_of,
+    numeric_array,
+    real_array,
 )
+from fastemd._inputs.clouds import COSINE, check_same_space, read_cloud, unit_vectors
+from fastemd._inputs.costs import Geometry, GridCost, NativeCost, PointCost, check_size, read_cost
 from fastemd._inputs.errors import check_finite, check_weights
+from fastemd._inputs.sparse import Sparse, read_sparse
 
 Costs: TypeAlias = Any  # one cost, a stack of matrices, or a list of costs
 Grid: TypeAlias = tuple[int, ...] | None

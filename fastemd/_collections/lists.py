@@ -1,6 +1,5 @@
 """Collections as users hold them, stacked or listed, and the weights that go with them."""
 
-import sys
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of
+from fastemd._inputs.arrays import FloatArray, IndexArray, any_masked, mask_of
 from fastemd._inputs.errors import Names
 from fastemd._inputs.samples import keep_mask
 
@@ -31,6 +30,13 @@ def count_items(value: Collection, name: str) -> int:
     return int(shape[0])
 
 
+def common_size(sizes: dict[str, int]) -> int:
+    if len(set(sizes.values())) > 1:
+        came = " and ".join(f"{name} has {size} items" for name, size in sizes.items())
+        raise ValueError(f"{came}; expected equally many")
+    return next(iter(sizes.values()))
+
+
 def as_items(value: Collection, name: str) -> Any:
     """A list, or an array that keeps its mask: something to index by position."""
     return list(value) if is_list(value) else keep_mask(value, name)
@@ -46,7 +52,7 @@ class Joined(NamedTuple):
 def join(items: Any) -> Joined | None:
     """End to end, with no Python run per item. None if some item is masked, malformed or made of objects."""
     kinds = set(map(type, items))
-    if "numpy.ma" in sys.modules and any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+    if any_masked(kinds):
         return None
     try:
         arrays = items if kinds == {np.ndarray} else list(map(np.asarray, items))

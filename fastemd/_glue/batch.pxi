@@ -50,8 +50,7 @@ cdef class Problems:
         cdef Py_ssize_t k
         for k, value in enumerate(described):
             PyErr_CheckSignals()
-            if not is_plain_matrix(value) and cnp.PyArray_CheckExact(value) and cnp.PyArray_IS_C_CONTIGUOUS(value):
-                value = plain_to_doubles(value)  # integers, without running Python
+            value = plain_to_matrix(value)  # so that only the rest need a name
             name = "cost" if is_plain_matrix(value) else f"{'costs' if output == MATCHING else 'cost'}[{k}]"
             self.owners.append(describe_cost(&self.batch.costs[k], value, name, maximize))
         for k, items in enumerate((first, second)):

@@ -59,9 +59,22 @@ def plain_total(weights, cnp.npy_intp count):
     return sum_value(total)
 
 
-def matched_pairs(value, bint maximize):
-    """The rows and cols of `assignment`, writable and without duals; None unless the matrix is plain."""
+cdef bint is_within(cnp.ndarray doubles, double limit) noexcept:
+    cdef const double *values = <double *>data(doubles)
+    cdef cnp.npy_intp k
+    for k in range(cnp.PyArray_SIZE(doubles)):
+        if fabs(values[k]) > limit:
+            return False
+    return True
+
+
+def matched_pairs(given, bint maximize, double largest_integer):
+    """The rows and cols of `assignment`, writable and without duals; None unless it is one of the usual
+    matrices, and holds no integer beyond `largest_integer`."""
+    value = plain_to_matrix(given)
     if not is_plain_matrix(value):
+        return None
+    if (type(given) is list or cnp.PyArray_ISINTEGER(given)) and not is_within(value, largest_integer):
         return None
     cdef Cost cost
     cdef Problem problem
@@ -75,15 +88,7 @@ def matched_pairs(value, bint maximize):
         return rows, cols
     memset(&solution, 0, sizeof(Solution))
     solution.ends[0], solution.ends[1] = <int64_t *>data(rows), <int64_t *>data(cols)
-    cdef Call call = new_call(None, None)
-    cdef Worker worker
-    with nogil:
-        worker_open(&worker, &call.host)
-        status = transport_prepare(&problem, &cost, &worker)
-        if status == STATUS_OK:
-            status = transport_solve(&problem, &worker, &solution)
-        worker_close(&worker)
-    call.check(status)
+    solve_problem(&problem, &cost, &solution, None, None)
     return rows, cols
 
 

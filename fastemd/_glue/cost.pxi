@@ -30,7 +30,8 @@ cdef extern from "transport/duals.h" nogil:
 cdef extern from "cost/farthest.h" nogil:
     Status largest_cost(const Cost *cost, Worker *worker, double *largest)
 
-from fastemd._inputs.costs import MOST_BINS, Geometry, Sparse, read_cost
+from fastemd._inputs.costs import MOST_BINS, Geometry, read_cost
+from fastemd._inputs.sparse import Sparse
 
 cdef cnp.npy_intp most_bins = MOST_BINS
 
@@ -39,20 +40,56 @@ cdef inline void *data(object array) noexcept:
     return NULL if array is None else cnp.PyArray_DATA(<cnp.ndarray>array)
 
 
-cdef inline bint is_plain_matrix(object value) noexcept:
+cdef inline bint is_bare_matrix(object value) noexcept:
+    """An array of two axes, of no subclass, and within the size limit."""
     if not cnp.PyArray_CheckExact(value) or cnp.PyArray_NDIM(<cnp.ndarray>value) != 2:
         return False
-    cdef cnp.ndarray array = <cnp.ndarray>value
+    return max((<cnp.ndarray>value).shape[0], (<cnp.ndarray>value).shape[1]) <= most_bins
+
+
+cdef inline bint is_plain_matrix(object value) noexcept:
+    """Whether C can read it as it is."""
     return (
-        cnp.PyArray_TYPE(array) in (cnp.NPY_DOUBLE, cnp.NPY_FLOAT)
-        and (cnp.PyArray_ISCARRAY_RO(array) or cnp.PyArray_ISFARRAY_RO(array))
-        and cnp.PyArray_ISNOTSWAPPED(array)
-        and max(array.shape[0], array.shape[1]) <= most_bins
+        is_bare_matrix(value)
+        and cnp.PyArray_TYPE(<cnp.ndarray>value) in (cnp.NPY_DOUBLE, cnp.NPY_FLOAT)
+        and (cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>value) or cnp.PyArray_ISFARRAY_RO(<cnp.ndarray>value))
+        and cnp.PyArray_ISNOTSWAPPED(<cnp.ndarray>value)
     )
+
+
+cdef object unpack_rows(list rows):
+    """Several times quicker than NumPy, which first searches the lists for a dtype."""
+    if not rows or type(rows[0]) is not list:
+        return rows
+    cdef cnp.npy_intp i, j
+    cdef cnp.npy_intp[2] shape = [len(rows), len(<list>rows[0])]
+    matrix = cnp.PyArray_EMPTY(2, shape, cnp.NPY_DOUBLE, 0)
+    cdef double *values = <double *>data(matrix)
+    for i in range(shape[0]):
+        if len(rows) != shape[0] or type(rows[i]) is not list or len(<list>rows[i]) != shape[1]:
+            return rows
+        for j in range(shape[1]):
+            item = (<list>rows[i])[j]
+            if type(item) is not float and type(item) is not int:
+                return rows
+            values[i * shape[1] + j] = item
+    return matrix
+
+
+cdef object plain_to_matrix(object value):
+    """Converts the usual matrices, which have no mask, without running Python; anything else passes through."""
+    if type(value) is list:
+        return unpack_rows(value)
+    if is_plain_matrix(value) or not is_bare_matrix(value) or cnp.PyArray_TYPE(value) > cnp.NPY_DOUBLE:
+        return value
+    cdef int dtype = cnp.NPY_FLOAT if cnp.PyArray_TYPE(value) == cnp.NPY_FLOAT else cnp.NPY_DOUBLE
+    cdef int order = cnp.NPY_ARRAY_FARRAY_RO if cnp.PyArray_ISFORTRAN(value) else cnp.NPY_ARRAY_CARRAY_RO
+    return cnp.PyArray_FROMANY(value, dtype, 2, 2, order | cnp.NPY_ARRAY_FORCECAST)
 
 
 cdef object describe_cost(Cost *cost, object value, str name, bint negate):
     """Returns the object that owns the memory."""
+    value = plain_to_matrix(value)
     if not is_plain_matrix(value):
         value = read_cost(value, name, negate)
     memset(cost, 0, sizeof(Cost))

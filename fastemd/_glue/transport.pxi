@@ -2,8 +2,9 @@
 
 from cpython.object cimport PyObject_GenericSetAttr
 
-from fastemd._results import Matching, Transport
+from fastemd._inputs import rules
 from fastemd._inputs.weights import read_weights
+from fastemd._results import Matching, Transport
 
 cdef extern from "transport/transport.h" nogil:
     ctypedef enum Totals:
@@ -36,8 +37,7 @@ cdef extern from "transport/transport.h" nogil:
     Status transport_prepare(Problem *problem, Cost *cost, Worker *worker)
     Status transport_solve(const Problem *problem, Worker *worker, Solution *solution)
 
-cdef enum:  # as Output in fastemd/_inputs/rules.py
-    VALUE, TRANSPORT, MATCHING
+cdef int VALUE = rules.VALUE, TRANSPORT = rules.TRANSPORT, MATCHING = rules.MATCHING
 
 
 cdef inline int read_rule(Problem *problem, tuple rule, int output) except -1:
@@ -93,6 +93,18 @@ cdef inline bint are_plain_weights(object value, int32_t count) noexcept:
     return is_clean(value, cnp.NPY_DOUBLE) and (<cnp.ndarray>value).ndim == 1 and (<cnp.ndarray>value).shape[0] == count
 
 
+cdef inline int solve_problem(Problem *problem, Cost *cost, Solution *solution, workers, report) except -1:
+    cdef Call call = new_call(workers, report)
+    cdef Worker worker
+    with nogil:
+        worker_open(&worker, &call.host)
+        status = transport_prepare(problem, cost, &worker)
+        if status == STATUS_OK:
+            status = transport_solve(problem, &worker, solution)
+        worker_close(&worker)
+    return call.check(status)
+
+
 def transport(a, b, value, tuple rule, int output, bint maximize, warm, workers, report):
     cdef Cost cost
     cdef Problem problem
@@ -112,14 +124,5 @@ def transport(a, b, value, tuple rule, int output, bint maximize, warm, workers,
         problem.warm.basis[0], problem.warm.basis[1] = <int32_t *>data(basis), <int32_t *>data(basis) + problem.warm.arcs
     memset(&solution, 0, sizeof(Solution))
     cdef tuple arrays = None if output == VALUE else open_solution(&solution, &cost, output)
-
-    cdef Call call = new_call(workers, report)
-    cdef Worker worker
-    with nogil:
-        worker_open(&worker, &call.host)
-        status = transport_prepare(&problem, &cost, &worker)
-        if status == STATUS_OK:
-            status = transport_solve(&problem, &worker, &solution)
-        worker_close(&worker)
-    call.check(status)
+    solve_problem(&problem, &cost, &solution, workers, report)
     return solution.value if output == VALUE else close_solution(&solution, arrays, output)

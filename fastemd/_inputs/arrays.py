@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 FloatArray: TypeAlias = NDArray[np.float64]
 IndexArray: TypeAlias = NDArray[np.int64]
 
+# Small calls notice these tests, which are quickest on tuples with the usual types first.
+_LISTS, _DENSE, _REAL = (list, tuple), (np.ndarray, list), (float, int, Real)
 _KIND_NAMES = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "durations"}
 
 
 def numeric_array(value: object, name: str) -> NDArray[Any]:
     """`value` as a plain array of some real dtype, not copied if it is one. A mask is ignored."""
-    if is_sparse(value):
+    if not isinstance(value, _DENSE) and is_sparse(value):
         raise TypeError(f"{name} is a sparse matrix; expected a dense array")
     try:
         array = np.asarray(value)
@@ -38,10 +40,19 @@ def real_array(value: object, name: str, masked: float = np.nan) -> FloatArray:
     return array if array.flags.aligned else array.copy()
 
 
+def float_matrices(matrix: NDArray[Any], mask: NDArray[np.bool_] | None, maximize: bool) -> NDArray[Any]:
+    """Aligned and contiguous, as float32 if that holds them, with masked entries forbidden."""
+    dtype = np.float32 if matrix.dtype.kind == "f" and matrix.itemsize <= 4 else np.float64
+    if mask is not None:
+        matrix = np.where(mask, -np.inf if maximize else np.inf, matrix.astype(dtype, copy=False))
+    matrix = matrix.astype(dtype, "F" if matrix.ndim == 2 and matrix.flags.f_contiguous else "C", copy=False)
+    return matrix if matrix.flags.aligned else matrix.copy("K")
+
+
 def real_number(value: object, name: str) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
-    if not isinstance(value, float | int | Real):
+    if not isinstance(value, _REAL):
         raise TypeError(f"{name} is {value!r}; expected a real number")
     return float(value)
 
@@ -54,15 +65,21 @@ def check_order(p: object, finite: bool = False) -> float:
     return order
 
 
-def mask_of(value: object) -> NDArray[np.bool_] | None:
+def mask_of(value: Any) -> NDArray[np.bool_] | None:
     """Which entries of a masked array, or of a list of masked rows, are masked; None if none are."""
-    if "numpy.ma" not in sys.modules:  # then no masked array exists, and importing it is slow
+    # Until numpy.ma is imported, which is slow, no masked array exists.
+    if type(value) is np.ndarray or "numpy.ma" not in sys.modules:
         return None
-    if isinstance(value, list | tuple) and value and np.ndim(value[0]) and any(map(np.ma.isMA, value)):
+    of_rows = isinstance(value, _LISTS) and value and type(value[0]) not in (float, int)
+    if of_rows and any_masked(set(map(type, value))) and np.ndim(value[0]):
         value = np.ma.asarray(value)
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         return np.ma.getmaskarray(value)
     return None
+
+
+def any_masked(kinds: set[type]) -> bool:
+    return "numpy.ma" in sys.modules and any(issubclass(kind, np.ma.MaskedArray) for kind in kinds)
 
 
 def is_sparse(value: object) -> bool:

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastemd._inputs.arrays import (
     FloatArray,
-    IndexArray,
     check_order,
+    float_matrices,
     is_sparse,
     mask_of,
     numeric_array,
@@ -26,6 +26,7 @@ from fastemd._inputs.clouds import (
     unit_vectors,
 )
 from fastemd._inputs.errors import check_finite, refuse_where
+from fastemd._inputs.sparse import Sparse, read_sparse
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray, spmatrix
@@ -43,13 +44,6 @@ class Geometry(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.x), len(self.y)
-
-
-class Sparse(NamedTuple):
-    starts: IndexArray
-    indices: NDArray[np.int32]
-    values: NDArray[np.floating[Any]]
-    shape: tuple[int, int]
 
 
 NativeCost: TypeAlias = NDArray[np.floating[Any]] | Geometry | Sparse
@@ -188,37 +182,6 @@ def read_cost(value: object, name: str = "cost", maximize: bool = False) -> Nati
     return (
         read_sparse(matrix, name) if is_sparse(matrix) else float_matrices(matrix, mask_of(value), maximize)
     )
-
-
-def float_matrices(matrix: NDArray[Any], mask: NDArray[np.bool_] | None, maximize: bool) -> NDArray[Any]:
-    dtype = np.float32 if matrix.dtype.kind == "f" and matrix.itemsize <= 4 else np.float64
-    if mask is not None:
-        matrix = np.where(mask, -np.inf if maximize else np.inf, matrix.astype(dtype, copy=False))
-    return np.require(matrix, dtype, ["A", "F" if matrix.ndim == 2 and matrix.flags.f_contiguous else "C"])
-
-
-def read_sparse(matrix: Any, name: str) -> Sparse:
-    """Compressed rows with sorted, distinct indices of our own, so that no other thread can spoil them."""
-    from scipy.sparse import coo_array
-
-    if matrix.format != "csr" or not matrix.has_canonical_format:
-        entries = matrix.tocoo()
-        # Duplicates are summed as floats, since small integers would wrap.
-        if entries.dtype != np.float64:
-            entries = coo_array(
-                (real_array(entries.data, name), (entries.row, entries.col)), shape=matrix.shape
-            )
-        matrix = entries.tocsr()
-    starts, indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    values = float_matrices(numeric_array(matrix.data, name), None, False)
-    in_order = (
-        starts[0] == 0 and (np.diff(starts) >= 0).all() and starts[-1] <= min(len(indices), len(values))
-    )
-    if not in_order or indices.min(initial=0) < 0 or indices.max(initial=-1) >= matrix.shape[1]:
-        raise ValueError(
-            f"{name} has indices outside its shape {matrix.shape}; expected a valid sparse matrix"
-        )
-    return Sparse(starts, indices[: starts[-1]], values[: starts[-1]], matrix.shape)
 
 
 def check_cost(cost: NativeCost, name: str = "cost", maximize: bool = False) -> None:

@@ -33,6 +33,14 @@ def read_weights(
     return sides[0], sides[1], counts
 
 
+def shares(weights: FloatArray | None, shape: tuple[int, ...]) -> FloatArray:
+    """Checked weights, equal if None, broadcast to `shape` and scaled to sum to 1 along the last axis."""
+    with np.errstate(under="ignore"):
+        scaled = np.ones(shape) * (1 if weights is None else weights / weights.max(-1, keepdims=True))
+        scaled /= scaled.sum(-1, keepdims=True)
+    return scaled
+
+
 def check_problem(
     a: object, b: object, cost: NativeCost, rule: Rule, names: tuple[str, str, str] = ("a", "b", "cost")
 ) -> None:

@@ -9,12 +9,12 @@ from fastemd._runtime.threads import count_cores
 
 __version__ = "0.1.0"
 
-_ISAS = ("baseline", "avx2", "avx512")  # in the order of Isa in csrc/runtime/isa.h
-SUPPORTED_ISAS = tuple(name for code, name in enumerate(_ISAS) if _core.supports_isa(code))
+ISAS = ("baseline", "avx2", "avx512")  # in the order of Isa in csrc/runtime/isa.h
+SUPPORTED_ISAS = tuple(name for code, name in enumerate(ISAS) if _core.supports_isa(code))
 ISA = os.environ.get("FASTEMD_ISA") or SUPPORTED_ISAS[-1]
 if ISA not in SUPPORTED_ISAS:
     raise ImportError(f"FASTEMD_ISA is {ISA!r}; this processor supports {', '.join(SUPPORTED_ISAS)}")
-_core.select_isa(_ISAS.index(ISA))
+_core.select_isa(ISAS.index(ISA))
 
 
 def show_config() -> None:

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, IndexArray, numeric_array, real_array
@@ -146,7 +146,7 @@ def _read_claim(
     flow = real_array(result.flow, "result.flow") if isinstance(result, Transport) else np.ones(ends[0].size)
     duals = sign * real_array(result.u, "result.u"), sign * real_array(result.v, "result.v")
     for index, dual, weight in zip(ends, duals, weights, strict=True):
-        if index.shape != (flow.size,) or flow.ndim != 1 or not np.isin(index, np.arange(len(weight))).all():
+        if index.shape != (flow.size,) or flow.ndim != 1 or not _are_indices(index, len(weight)):
             return None
         if dual.shape != weight.shape or not np.isfinite(dual).all() or not np.isfinite(flow).all():
             return None
@@ -155,6 +155,11 @@ def _read_claim(
     used = flow != 0
     indices = ends[0][used].astype(np.int64), ends[1][used].astype(np.int64)
     return _Claim(indices, flow[used], duals, weights, mass, rule[2] / 2 if rule[0] == OPTIONAL else None)
+
+
+def _are_indices(values: NDArray[Any], count: int) -> bool:
+    whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
+    return bool(whole and (len(values) == 0 or 0 <= values.min() <= values.max() < count))
 
 
 def _marginal_error(claim: _Claim, stated_mass: float) -> float:

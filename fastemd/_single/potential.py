@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from fastemd import _core
 from fastemd._inputs.arrays import FloatArray
-from fastemd._inputs.clouds import METRICS, check_same_space, metric_code, read_cloud, read_points
+from fastemd._inputs.clouds import METRICS, check_same_space, metric_code, read_finite_cloud, read_points
 from fastemd._inputs.costs import Geometry, geometry
 from fastemd._inputs.errors import check_finite
+from fastemd._inputs.weights import shares
 from fastemd._single.line_plan import line_plan
 from fastemd._single.transport import solve
-from fastemd._single.wasserstein import check_clouds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,11 +68,10 @@ def kantorovich_potential(
     array([5., 0., 2.])
     """
     code = metric_code(metric, "a Lipschitz critic")
-    x, a = read_cloud(x, x_weights, "x", "x_weights")
-    y, b = read_cloud(y, y_weights, "y", "y_weights")
-    check_clouds(x, y, a, b)
+    x, a = read_finite_cloud(x, x_weights, "x", "x_weights")
+    y, b = read_finite_cloud(y, y_weights, "y", "y_weights")
     cost = geometry(x, y, 1, metric)
-    a, b = _shares(a, len(x)), _shares(b, len(y))
+    a, b = shares(a, x.shape[:1]), shares(b, y.shape[:1])
     if x.shape[1] == 1:
         duals = line_plan(x[:, 0], y[:, 0], a, b, p=1, workers=workers).v
     else:
@@ -80,10 +79,3 @@ def kantorovich_potential(
     anchors, duals, b = y[b > 0], duals[b > 0], b[b > 0]
     duals -= b @ duals
     return _Critic(anchors, duals, code, workers, float(b @ _Critic(anchors, duals, code, workers)(anchors)))
-
-
-def _shares(weights: FloatArray | None, count: int) -> FloatArray:
-    with np.errstate(under="ignore"):
-        scaled = np.ones(count) if weights is None else weights / weights.max()
-        shares: FloatArray = scaled / scaled.sum()
-    return shares

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastemd._inputs.arrays import FloatArray, real_array
-from fastemd._inputs.clouds import COSINE, read_cloud
+from fastemd._inputs.clouds import COSINE, read_cloud, read_finite_cloud
 from fastemd._inputs.costs import Geometry, GridCost, geometry, read_cost
-from fastemd._inputs.errors import check_finite, check_weights
+from fastemd._inputs.errors import check_weights
 from fastemd._inputs.rules import DISTANCE, VALUE
 from fastemd._single.line import wasserstein_1d
 from fastemd._single.transport import run
@@ -59,9 +59,10 @@ def wasserstein(
     y, b = read_cloud(y, y_weights, "y", "y_weights")
     cost = geometry(x, y, p, metric)
     try:
-        return distance(a, b, cost, progress, workers)
+        return _distance(a, b, cost, progress, workers)
     except ValueError:
-        check_clouds(x, y, a, b)
+        read_finite_cloud(x, a, "x", "x_weights")
+        read_finite_cloud(y, b, "y", "y_weights")
         raise
 
 
@@ -110,22 +111,16 @@ def wasserstein_grid(
     first, second, share = first.ravel(), second.ravel(), 1.0
     if cost.p == 1:
         first, second, share = _without_shared_mass(first, second)
-    return share * distance(first, second, cost, progress, workers)
+    return share * _distance(first, second, cost, progress, workers)
 
 
-def distance(
+def _distance(
     a: FloatArray | None, b: FloatArray | None, cost: Geometry, progress: bool, workers: int | None
 ) -> float:
     if cost.x.shape[1] == 1 and cost.metric != COSINE:
         return wasserstein_1d(cost.x[:, 0], cost.y[:, 0], a, b, p=cost.p, workers=workers)
     value: float = run(a, b, read_cost(cost, "a cloud"), DISTANCE, VALUE, None, progress, workers)
     return value
-
-
-def check_clouds(x: FloatArray, y: FloatArray, a: FloatArray | None, b: FloatArray | None) -> None:
-    for points, weights, name in ((x, a, "x"), (y, b, "y")):
-        check_finite(points, name)
-        check_weights(weights, f"{name}_weights")
 
 
 def _without_shared_mass(a: FloatArray, b: FloatArray) -> tuple[FloatArray, FloatArray, float]:

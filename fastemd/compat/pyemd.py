@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import fastemd._core as _core
+from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, mask_of, numeric_array, real_array
 from fastemd._inputs.costs import PointCost
 from fastemd._inputs.errors import InfeasibleError, Rejected

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import fastemd._core as _core
+from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, IndexArray, is_sparse, mask_of
 from fastemd._inputs.costs import check_cost, check_size
 from fastemd._inputs.errors import InfeasibleError, Rejected, refuse_where
@@ -118,7 +118,8 @@ def linear_sum_assignment(cost_matrix: ArrayLike, maximize: bool = False) -> tup
     (array([0, 1, 2]), array([1, 2, 0]))
     """
     try:
-        return _core.matched_pairs(cost_matrix, maximize) or _match_any(cost_matrix, maximize)
+        pairs = _core.matched_pairs(cost_matrix, maximize, _LARGE_INTEGER)
+        return pairs or _match_any(cost_matrix, maximize)
     except InfeasibleError:
         raise InfeasibleError(
             "cost matrix is infeasible: its infinities leave no complete matching"
@@ -142,7 +143,7 @@ def _match_any(value: object, maximize: bool) -> tuple[IndexArray, IndexArray]:
     if matrix.dtype.kind in "iu" and matrix.itemsize == 8 and np.vdot(cost, cost) > _LARGE_INTEGER**2:
         cost, maximize = _without_offsets(~matrix if maximize else matrix), False
     check_size(cost.shape, "cost_matrix")
-    pairs = _core.matched_pairs(cost, maximize)
+    pairs = _core.matched_pairs(cost, maximize, _LARGE_INTEGER)
     assert pairs is not None  # once converted, the matrix is plain
     return pairs
 

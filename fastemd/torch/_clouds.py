@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from fastemd import batch
+from fastemd._collections.each import transport_each
 from fastemd._inputs.arrays import FloatArray, check_order
 from fastemd._inputs.clouds import metric_code, unit_vectors
 from fastemd._inputs.costs import Geometry
@@ -106,7 +107,7 @@ def _solve_with_plans(
     costs = [Geometry(first, second, metric_code(metric), p) for first, second in zip(x, y, strict=True)]
     plans: list[Transport]
     if clouds.batch:
-        plans = batch._transport(clouds.a, clouds.b, costs, DISTANCE, TRANSPORT, progress, workers)
+        plans = transport_each(clouds.a, clouds.b, costs, DISTANCE, TRANSPORT, progress, workers)
     else:
         a, b = (None if weights is None else weights[0] for weights in (clouds.a, clouds.b))
         plans = [run(a, b, costs[0], DISTANCE, TRANSPORT, None, progress, workers)]

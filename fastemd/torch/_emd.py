@@ -12,18 +12,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-import fastemd._core as _core
-from fastemd import batch
-from fastemd._inputs.arrays import FloatArray, is_sparse, mask_of, numeric_array
-from fastemd._inputs.costs import (
-    CostLike,
-    Geometry,
-    GridCost,
-    NativeCost,
-    PointCost,
-    float_matrices,
-    read_cost,
-)
+from fastemd import _core
+from fastemd._collections.each import transport_each
+from fastemd._inputs.arrays import FloatArray, float_matrices, is_sparse, mask_of, numeric_array
+from fastemd._inputs.costs import CostLike, Geometry, GridCost, NativeCost, PointCost, read_cost
 from fastemd._inputs.rules import CLOSE, PARTIAL, PENALISED, TRANSPORT, VALUE, Rule, transport_rule
 from fastemd._inputs.samples import keep_mask
 from fastemd._inputs.weights import check_problem
@@ -164,7 +156,7 @@ def _run(
     shared = len(problems.shapes["cost"]) == 2
     each = cost if shared else [costs[k] for k in problems.cost_of]
     try:
-        return batch._transport(a, b, each, rule, output, progress, workers)
+        return transport_each(a, b, each, rule, output, progress, workers)
     except ValueError:
         for k, index in enumerate(np.ndindex(problems.batch)):
             a_name, b_name, cost_name = (f"{name}{list(index)}" for name in ("a", "b", "cost"))

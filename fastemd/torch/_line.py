@@ -10,11 +10,11 @@ import torch
 from fastemd._inputs.arrays import FloatArray
 from fastemd._inputs.errors import Names
 from fastemd._inputs.samples import Samples, keep_mask
+from fastemd._inputs.weights import shares
 from fastemd._runtime.memory import allocate
 from fastemd._single import line
 from fastemd._single.line import NanPolicy, read_pair
 from fastemd._single.line_plan import LinePlan, line_plan
-from fastemd._single.potential import _shares
 from fastemd._single.transport import solve
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import Shape, quotient, stacked, summed_at, through_normalisation
@@ -148,7 +148,10 @@ def _circle_plans(
             cost[i] = np.abs(_shorter_way(value - lines.y[k], period))
         with np.errstate(over="ignore"):
             np.power(np.divide(cost, distances[k], out=cost), p, out=cost)
-        a, b = (None if weights is None else _shares(weights[k], 0) for weights in (lines.a, lines.b))
+        a, b = (
+            None if weights is None else shares(weights[k], weights[k].shape)
+            for weights in (lines.a, lines.b)
+        )
         plan = solve(a, b, cost, workers=workers)
         for field, values in zip(plans, (plan.rows, plan.cols, plan.flow, plan.u, plan.v), strict=True):
             field[k, : len(values)] = values

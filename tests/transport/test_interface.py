@@ -68,6 +68,24 @@ def test_masks():
     assert fastemd.wasserstein(x, [[3, 4]], [1, 5]) == 5
 
 
+@pytest.mark.parametrize("form", ["coo", "csc"])
+@pytest.mark.parametrize("shape", [(5, 9), (70, 40)])
+def test_sparse_entries_in_any_order(form, shape):
+    rng = np.random.default_rng(0)
+    allowed = (rng.random(shape) < 0.6) | np.eye(*shape, dtype=bool)
+    dense = np.where(allowed, rng.random(shape), np.inf)
+    rows, cols = rng.permutation(np.argwhere(allowed)).T
+    matrix = coo_array((dense[rows, cols], (rows, cols)), shape=shape).asformat(form)
+    assert fastemd.assignment(matrix).cost == pytest.approx(fastemd.assignment(dense).cost, rel=1e-12)
+
+
+@pytest.mark.parametrize("last", [[2, 7.0], (2, 7), [np.float32(2), 7], np.array([2, 7])])
+def test_nested_lists_of_mixed_types(last):
+    assert fastemd.assignment([[3, True], last]).cost == fastemd.assignment([[3.0, 1], last]).cost == 3
+    with pytest.raises(ValueError, match="cost has rows of different lengths"):
+        fastemd.assignment([[3, 1, 0], last])
+
+
 @pytest.mark.parametrize("form", ["coo", "csr", "csc", "lil", "dok"])
 def test_sparse_entries(form):
     """Stored zeros are allowed pairs, and duplicates sum without wrapping."""

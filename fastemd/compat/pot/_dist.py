@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import fastemd._core as _core
+from fastemd import _core
 from fastemd._inputs.arrays import numeric_array
 from fastemd._inputs.clouds import check_same_space
 from fastemd._inputs.costs import Geometry

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from fastemd._inputs.arrays import numeric_array, real_array
 from fastemd._inputs.clouds import METRICS, check_same_space, read_points
-from fastemd._inputs.costs import Geometry, NativeCost, Sparse
+from fastemd._inputs.costs import Geometry, NativeCost
 from fastemd._inputs.rules import BALANCED, TRANSPORT, VALUE
+from fastemd._inputs.sparse import Sparse
 from fastemd._results import Transport
 from fastemd._single.transport import run, solve
 from fastemd.compat.pot._conventions import (

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._inputs.costs import NativeCost, Sparse
+from fastemd._inputs.costs import NativeCost
+from fastemd._inputs.sparse import Sparse
 from fastemd._results import Transport
 from fastemd.compat.pot._conventions import (
     Weights,

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastemd._inputs.costs import Sparse
 from fastemd._inputs.rules import PARTIAL, SMALLER, TRANSPORT, VALUE
+from fastemd._inputs.sparse import Sparse
 from fastemd._inputs.weights import MASS_ROUNDING
 from fastemd._results import Transport
 from fastemd._single.transport import run

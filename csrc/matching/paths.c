@@ -18,6 +18,7 @@ typedef struct {
     Frontier frontier;
     int32_t *owner, *choice; /* by column, by row */
     double *paid;            /* by row: the cost of its choice */
+    double first_prices;     /* the sum of their sizes at the start */
     Settled *settled;
     int64_t detours; /* rows read, beyond one for each search */
     int32_t ties;    /* detours that found a free column as cheap as the taken one */
@@ -99,6 +100,7 @@ static Status open_matcher(const CostSource *source, int32_t cols, Worker *worke
     const int32_t rows = source->sites[ROWS].count, width = source->sites[COLS].count;
     const int32_t padded = (int32_t)round_up(width, WIDEST_LANES);
     matcher->rows = rows, matcher->cols = cols, matcher->width = width;
+    matcher->first_prices = 0;
     matcher->frontier =
         (Frontier){ARENA_ARRAY(arena, double, padded), ARENA_ARRAY(arena, double, padded),
                    ARENA_ARRAY(arena, double, padded), ARENA_ARRAY(arena, uint64_t, width / 64 + 1)};
@@ -132,16 +134,20 @@ static Status estimate_prices(Matcher *matcher, Worker *worker) {
         TRY(reader_row(&matcher->reader, k * step, &row));
         DISPATCH(column_minima)(row, solved ? -(pairs.paid[k] + pairs.price[pairs.partner[0][k]]) : 0, price);
     }
-    for (int32_t j = 0; j < matcher->width; j++) price[j] = price[j] < INFINITY ? -price[j] : 0;
+    for (int32_t j = 0; j < matcher->width; j++) {
+        price[j] = price[j] < INFINITY ? -price[j] : 0;
+        matcher->first_prices += fabs(price[j]);
+    }
     return STATUS_OK;
 }
 
-/* A huge cost that is not in use can leave the prices far above those that are, and short of digits. */
+/* A huge cost that is not in use can leave the prices far above those that are, and short of digits. Prices
+ * only rise, so they are largest in size at the start or at the end. */
 static bool prices_are_sound(const Matcher *matcher) {
     double prices = 0, costs = 0;
     for (int32_t i = 0; i < matcher->rows; i++)
         prices += fabs(matcher->frontier.price[matcher->choice[i]]), costs += fabs(matcher->paid[i]);
-    return prices <= 0x1p10 * costs && costs < INFINITY;
+    return greater(prices, matcher->first_prices) <= 0x1p10 * costs && costs < INFINITY;
 }
 
 Status match_by_paths(const Cost *cost, Worker *worker, Pairs *pairs, bool *solved) {

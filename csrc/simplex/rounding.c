@@ -85,6 +85,7 @@ Status reseed_from_solid_arcs(Simplex *simplex) {
     for (const Arc *arc = solid; arc < end; arc++)
         if (can_seed(tree, *arc)) simplex_seed(simplex, *arc);
     tree->exact_price[tree->root] = (Sum){0, 0};
+    simplex->leeway = NULL; /* a wide one would make the prices large again */
     arena_release(&simplex->worker->arena, mark);
     return STATUS_OK;
 }

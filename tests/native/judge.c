@@ -74,7 +74,7 @@ const Problem *problem_at_hand;
 
 static void print_array(const char *name, const Real *values, int count) {
     fprintf(stderr, "%s = [", name);
-    for (int k = 0; k < count && k < 400; k++) fprintf(stderr, "%.17Lg, ", values[k]);
+    for (int k = 0; k < count && k < 10000; k++) fprintf(stderr, "%.17Lg, ", values[k]);
     fprintf(stderr, "]\n");
 }
 
@@ -84,11 +84,18 @@ void fail(void) {
     fputc('\n', stderr);
     if (!problem) abort();
     const Truth t = restate(problem);
-    fprintf(stderr, "%d by %d, kind %d, p %g, totals %d, mass %Lg, penalty %Lg, per unit %d, warm %d\n",
-            t.count[ROWS], t.count[COLS], problem->cost->kind, problem->cost->p, problem->totals, t.mass,
-            t.penalty, problem->per_unit, problem->warm.duals[ROWS] != NULL);
+    fprintf(stderr,
+            "%d by %d, kind %d, metric %d, p %g, totals %d, mass %Lg, penalty %Lg, per unit %d, warm %d\n",
+            t.count[ROWS], t.count[COLS], problem->cost->kind, problem->cost->metric, problem->cost->p,
+            problem->totals, t.mass, t.penalty, problem->per_unit, problem->warm.duals[ROWS] != NULL);
     EACH_SIDE print_array(side == ROWS ? "a" : "b", t.weight[side], t.count[side]);
-    print_array("cost", t.cost, t.count[ROWS] * t.count[COLS]);
+    const Cost *cost = problem->cost;
+    if (cost->kind != COST_POINTS) print_array("cost", t.cost, t.count[ROWS] * t.count[COLS]);
+    EACH_SIDE if (cost->kind == COST_POINTS) {
+        Real *points = SCRATCH(Real, t.count[side] * cost->dimensions);
+        for (int32_t k = 0; k < t.count[side] * cost->dimensions; k++) points[k] = cost->points[side][k];
+        print_array(side == ROWS ? "x" : "y", points, t.count[side] * cost->dimensions);
+    }
     abort();
 }
 

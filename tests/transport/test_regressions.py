@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 import fastemd
 
@@ -42,3 +44,22 @@ def test_a_partial_mass_is_not_the_rounded_difference_of_totals(shape, mass):
     rng = np.random.default_rng(0)
     cost = fastemd.PointCost(*(rng.random((count, 2)) for count in shape))
     assert fastemd.solve(None, None, cost, mass=mass).flow.sum() == pytest.approx(mass, rel=1e-13, abs=0)
+
+
+def steep_costs(seed, count, p):
+    return cdist(*np.random.default_rng(seed).standard_normal((2, count, 2)) ** 3) ** p
+
+
+@pytest.mark.parametrize(("seed", "count", "p"), [(10267, 60, 100), (10506, 48, 40), (12489, 48, 100)])
+def test_huge_estimates_of_prices_do_not_blur_a_matching(seed, count, p):
+    cost = steep_costs(seed, count, p)
+    assert fastemd.assignment(cost).cost == pytest.approx(
+        cost[linear_sum_assignment(cost)].sum(), rel=1e-11, abs=0
+    )
+
+
+@pytest.mark.parametrize("seed", [126, 168, 288])
+def test_duals_stay_small_enough_to_tell_plans_apart(seed):
+    x, y = np.random.default_rng(seed).standard_normal((2, 310, 2))
+    result = fastemd.assignment(fastemd.PointCost(x, y, p=60))
+    assert np.abs(result.u).sum() + np.abs(result.v).sum() <= 2**12 * result.cost

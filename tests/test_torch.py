@@ -92,6 +92,23 @@ def test_sliced(p):
     gradcheck(lambda directions: sliced(*plain(*inputs), p=p, projections=directions), points(3, 4))
 
 
+@pytest.mark.parametrize("p", [1, 2, 7])
+@pytest.mark.parametrize("kind", ["equal", "random", "counts"])
+@pytest.mark.parametrize(("n", "m"), [(1, 1), (1, 4), (12, 12), (12, 18), (41, 23)])
+def test_the_cut_circle_has_an_optimal_plan(n, m, kind, p):
+    spread = torch.logspace(-6, 1, 30, dtype=torch.float64)[:, None]
+    u, v = leaf(points(30, n) * spread + 0.85), leaf(points(30, m) * spread + points(30, 1) * spread + 0.85)
+    a, b = (weights(30, size).detach() ** 9 for size in (n, m))
+    if kind != "random":
+        a, b = (torch.randint(3, (30, size)) + (torch.arange(size) == 0) for size in (n, m))
+    a, b = (None, None) if kind == "equal" else (a, b)
+    loss = partial(losses.wasserstein_1d, p=p, period=1.7)
+    found = gradients(lambda u, v: loss(u, v, a, b), u, v)
+    expected = gradients(lambda u, v, a: loss(u, v, a, b), u, v, leaf(torch.ones(n) if a is None else a))
+    for each, usual in zip(found, expected[:2], strict=True):
+        assert_allclose(each, usual, atol=1e-7)
+
+
 def test_line_at_infinity():
     gradcheck(
         partial(losses.wasserstein_1d, p=math.inf), points(2, 6), points(2, 5), weights(6), weights(2, 5)
@@ -399,11 +416,14 @@ def test_an_array_may_be_reused_before_the_backward_pass():
     assert torch.autograd.grad(value, u)[0].item() == -1
 
 
-def test_a_cloud_loss_never_forms_the_matrix():
+@pytest.mark.parametrize(
+    "loss", [losses.wasserstein, lambda x, y, p: losses.wasserstein_1d(x[:, 0], y[:, 0], p=p, period=1)]
+)
+def test_a_loss_on_points_never_forms_the_matrix(loss):
     x, y = points(3000, 2), points(3000, 2)
     tracemalloc.start()
     try:
-        losses.wasserstein(x, y, p=2).backward()
+        loss(x, y, p=2).backward()
         assert tracemalloc.get_traced_memory()[1] < 3000 * 3000
     finally:
         tracemalloc.stop()

@@ -15,6 +15,7 @@ from fastemd._inputs.arrays import (
     mask_of,
     numeric_array,
     real_array,
+    without_mask,
 )
 from fastemd._inputs.clouds import COSINE, check_same_space, read_cloud, unit_vectors
 from fastemd._inputs.costs import Geometry, GridCost, NativeCost, PointCost, check_size, read_cost
@@ -150,12 +151,11 @@ def _listed_histograms(parts: list[Any], name: str, grids: Sequence[Grid]) -> It
 
 
 def _read_histogram(item: object, name: str, k: int, grid: Grid) -> NDArray[Any]:
-    plain = numeric_array(item, f"{name}[{k}]")
+    plain = without_mask(item, f"{name}[{k}]", 0)
     if plain.ndim != 1 and plain.shape != grid:
         other = "" if grid is None else f", or one of the grid's shape {grid}"
         raise ValueError(f"{name}[{k}] has shape {plain.shape}; expected a 1-D histogram{other}")
-    mask = mask_of(item)
-    return (plain if mask is None else np.where(mask, 0, plain)).ravel()
+    return plain.ravel()
 
 
 def _are_counts(arrays: list[Any]) -> NDArray[np.bool_]:

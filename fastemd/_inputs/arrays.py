@@ -31,6 +31,12 @@ def numeric_array(value: object, name: str) -> NDArray[Any]:
     raise TypeError(f"{name} holds {came} (dtype {array.dtype}); expected real numbers")
 
 
+def without_mask(value: object, name: str, masked: int) -> NDArray[Any]:
+    """`numeric_array`, with `masked` in place of masked entries."""
+    array, mask = numeric_array(value, name), mask_of(value)
+    return array if mask is None else np.where(mask, masked, array)
+
+
 def real_array(value: object, name: str, masked: float = np.nan) -> FloatArray:
     """`value` as an aligned, C-ordered float64 array, with `masked` in place of masked entries."""
     array = numeric_array(value, name).astype(np.float64, order="C", copy=False)

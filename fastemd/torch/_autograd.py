@@ -1,6 +1,7 @@
 """The one bridge to autograd: tensors in, a solve on NumPy arrays, and its pullback on demand."""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
@@ -55,15 +56,24 @@ class _Call:
     pullback: Callable[[FloatArray], Gradients] | None = None
 
 
+def _signed(function: _F) -> _F:
+    """PyTorch asks for the signature of `forward` at every call, which takes longer than a small solve."""
+    function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined, arg-type]
+    return function
+
+
 class _Loss(torch.autograd.Function):
     @staticmethod
-    def forward(call: _Call, *tensors: torch.Tensor) -> torch.Tensor:
+    @_signed
+    def forward(*inputs: Any) -> torch.Tensor:
+        call, *tensors = inputs
         arrays = dict(zip(call.names, map(_to_array, tensors), strict=True))
         values, call.pullback = call.solve(call.wanted, **(call.arguments | arrays))
         call.arguments = {}
-        floats = [tensor.dtype for tensor in tensors if tensor.is_floating_point()]
+        floats = {tensor.dtype for tensor in tensors if tensor.is_floating_point()}
         dtype = functools.reduce(torch.promote_types, floats or [torch.get_default_dtype()])
-        return torch.tensor(values, dtype=dtype, device=tensors[0].device if tensors else None)
+        device = tensors[0].device if tensors else torch.get_default_device()
+        return torch.from_numpy(np.array(values)).to(device, dtype)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
@@ -74,7 +84,8 @@ class _Loss(torch.autograd.Function):
     @staticmethod
     @_untraced
     def backward(ctx: Any, *upstream: torch.Tensor) -> Any:
-        return None, *_Gradient.apply(ctx.call, *upstream, *ctx.saved_tensors)  # type: ignore[no-untyped-call]
+        gradients: Callable[..., Any] = _Gradient.apply if torch.is_grad_enabled() else _Gradient.forward
+        return None, *gradients(ctx.call, *upstream, *ctx.saved_tensors)
 
 
 class _Gradient(torch.autograd.Function):
@@ -86,9 +97,7 @@ class _Gradient(torch.autograd.Function):
         with np.errstate(under="ignore"):
             gradients = call.pullback(_to_array(upstream).astype(np.float64))
         return tuple(
-            torch.from_numpy(np.asarray(gradients[name])).sum_to_size(tensor.shape).to(tensor)
-            if name in call.wanted
-            else None
+            _to_gradient(gradients[name], tensor) if name in call.wanted else None
             for name, tensor in zip(call.names, tensors, strict=True)
         )
 
@@ -101,7 +110,12 @@ class _Gradient(torch.autograd.Function):
         raise NotImplementedError("fastemd.torch has first derivatives only")
 
 
+def _to_gradient(array: NDArray[Any], tensor: torch.Tensor) -> torch.Tensor:
+    gradient = torch.from_numpy(np.asarray(array))
+    return (gradient if array.shape == tensor.shape else gradient.sum_to_size(tensor.shape)).to(tensor)
+
+
 def _to_array(tensor: torch.Tensor) -> NDArray[Any]:
-    if tensor.is_floating_point() and tensor.element_size() < 4:  # NumPy lacks bfloat16
+    if tensor.dtype.is_floating_point and tensor.dtype.itemsize < 4:  # NumPy lacks bfloat16
         tensor = tensor.float()
     return tensor.numpy(force=True)

@@ -16,6 +16,8 @@ Shape: TypeAlias = tuple[int, ...]
 
 
 def batch_shape(shapes: dict[str, Shape]) -> Shape:
+    if not any(shapes.values()):
+        return ()
     try:
         return np.broadcast_shapes(*shapes.values())
     except ValueError:
@@ -26,7 +28,8 @@ def batch_shape(shapes: dict[str, Shape]) -> Shape:
 def stacked(array: NDArray[Any], batch: Shape, axes: int = 1) -> NDArray[Any]:
     """With one first axis for the whole batch, before an item's own `axes`."""
     item = array.shape[-axes:]
-    return np.broadcast_to(array, batch + item).reshape(math.prod(batch), *item)
+    whole = array if array.shape == batch + item else np.broadcast_to(array, batch + item)
+    return whole.reshape(math.prod(batch), *item)
 
 
 class Clouds(NamedTuple):
@@ -84,6 +87,8 @@ class Entries(NamedTuple):
 
     @classmethod
     def of(cls, plans: Sequence[Transport]) -> "Entries":
+        if len(plans) == 1:
+            return cls(np.zeros(len(plans[0].flow), np.int64), plans[0].rows, plans[0].cols, plans[0].flow)
         none = np.empty(0, np.int64)
         return cls(
             np.repeat(np.arange(len(plans)), [len(plan.flow) for plan in plans]),

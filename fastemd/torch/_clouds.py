@@ -26,7 +26,7 @@ from fastemd.torch._batches import (
     through_normalisation,
     through_unit_length,
 )
-from fastemd.torch._line import Lines, line_gradients
+from fastemd.torch._line_gradients import Lines, line_gradients
 
 _NAMES = ("x", "y", "x_weights", "y_weights")
 _LEAST_POWER = 1e-280  # a smaller W_p^p leaves too few digits in the duals

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 
 from fastemd import _core
 from fastemd._collections.each import transport_each
-from fastemd._inputs.arrays import FloatArray, float_matrices, is_sparse, mask_of, numeric_array
+from fastemd._inputs.arrays import FloatArray, float_matrices, is_sparse, mask_of, numeric_array, without_mask
 from fastemd._inputs.costs import CostLike, Geometry, GridCost, NativeCost, PointCost, read_cost
 from fastemd._inputs.rules import CLOSE, PARTIAL, PENALISED, TRANSPORT, VALUE, Rule, transport_rule
-from fastemd._inputs.samples import keep_mask
 from fastemd._inputs.weights import check_problem
 from fastemd._results import Transport
 from fastemd._single.transport import run
@@ -80,6 +79,10 @@ class _Problems(NamedTuple):
         a, b = (None if weights is None else weights[k] for weights in (self.a, self.b))
         return a, b, self.costs[self.cost_of[k]]
 
+    def totals(self) -> list[FloatArray]:
+        sides = self.a, self.b
+        return [np.ones(len(self.cost_of)) if each is None else each.sum(1, dtype=float) for each in sides]
+
 
 def _read(a: object, b: object, cost: object) -> _Problems:
     costs: list[NativeCost]
@@ -92,12 +95,12 @@ def _read(a: object, b: object, cost: object) -> _Problems:
         if len(shape) < 2 or 0 in shape[-2:]:
             raise ValueError(f"cost has shape {shape}; expected (..., n, m), with at least one pair")
         matrices = float_matrices(matrices, mask_of(cost), False)
-        costs = [read_cost(matrices[index]) for index in np.ndindex(shape[:-2])]
+        costs = [read_cost(matrix) for matrix in stacked(matrices, shape[:-2], 2)]
     grid = costs[0].grid if costs and isinstance(costs[0], Geometry) else None
     sides, shapes, batches = {}, {}, {"cost": shape[:-2]}
     for name, value, count in (("a", a, shape[-2]), ("b", b, shape[-1])):
         if value is not None:
-            weights = np.ma.filled(keep_mask(value, name), 0)
+            weights = without_mask(value, name, 0)
             item = shapes[name] = grid if grid and weights.shape[-len(grid) :] == grid else (count,)
             if weights.shape[-len(item) :] != item:
                 raise ValueError(
@@ -107,7 +110,7 @@ def _read(a: object, b: object, cost: object) -> _Problems:
             sides[name] = weights.reshape(*batches[name], count)
     whole = batch_shape(batches)
     first, second = (stacked(sides[name], whole) if name in sides else None for name in "ab")
-    cost_of = np.broadcast_to(np.arange(len(costs)).reshape(shape[:-2]), whole).ravel()
+    cost_of = stacked(np.arange(len(costs)).reshape(*shape[:-2], 1), whole).ravel()
     shapes = {name: whole + item for name, item in shapes.items()} | {"cost": shape}
     return _Problems(first, second, costs, cost_of, whole, shapes)
 
@@ -124,24 +127,23 @@ def _solve(
 ) -> Solved:
     rule, problems = transport_rule(mass, extra_mass_penalty, per_unit), _read(**given)
     if not wanted:
-        return Solved(
-            np.reshape(_run(problems, given["cost"], rule, VALUE, progress, workers), problems.batch)
-        )
+        values = np.asarray(_run(problems, given["cost"], rule, VALUE, progress, workers))
+        return Solved(values.reshape(problems.batch))
     plans: list[Transport] = _run(problems, given["cost"], rule, TRANSPORT, progress, workers)
     values = np.array([plan.cost for plan in plans])
 
     def pullback(upstream: FloatArray) -> Gradients:
         factors = upstream.ravel() / ([plan.mass for plan in plans] if per_unit else 1)
-        totals = [
-            np.ones(len(plans)) if weights is None else weights.sum(1, dtype=float)
-            for weights in (problems.a, problems.b)
-        ]
-        by_penalty = factors * np.abs(totals[0] - totals[1])
-        gradients = {"extra_mass_penalty": by_penalty.sum()}
+        gradients: dict[str, Any] = {}
         if "cost" in wanted:
-            gradients["cost"] = _cost_gradient(problems, plans, factors, by_penalty * math.isnan(rule[2]))
+            gradients["cost"] = _cost_gradient(problems, plans, factors)
+        if rule[0] == PENALISED:
+            by_penalty = factors * np.abs(np.subtract(*problems.totals()))
+            gradients["extra_mass_penalty"] = by_penalty.sum()
+            if "cost" in wanted and math.isnan(rule[2]):
+                _add_at_largest(gradients["cost"], problems, by_penalty)
         if wanted & {"a", "b", "mass"}:
-            gradients |= _mass_gradients(problems, plans, rule, totals, factors, wanted, workers)
+            gradients |= _mass_gradients(problems, plans, rule, factors, wanted, workers)
         return gradients
 
     return Solved(values.reshape(problems.batch), pullback)
@@ -164,25 +166,28 @@ def _run(
         raise
 
 
-def _cost_gradient(
-    problems: _Problems, plans: list[Transport], factors: FloatArray, by_largest: FloatArray
-) -> NDArray[Any]:
+def _cost_gradient(problems: _Problems, plans: list[Transport], factors: FloatArray) -> NDArray[Any]:
     matrices: list[Any] = problems.costs
     shape = problems.shapes["cost"]
-    gradient = np.zeros((len(matrices), *shape[-2:]), matrices[0].dtype if matrices else float)
+    gradient = np.zeros(shape, matrices[0].dtype if matrices else float)
     items, rows, cols, flow = Entries.of(plans)
-    np.add.at(gradient, (problems.cost_of[items], rows, cols), factors[items] * flow)
-    for k, factor in enumerate(np.bincount(problems.cost_of, by_largest)):
+    places = (problems.cost_of[items] * shape[-2] + rows) * shape[-1] + cols
+    np.add.at(gradient.ravel(), places, (factors[items] * flow).astype(gradient.dtype))
+    return gradient
+
+
+def _add_at_largest(gradient: NDArray[Any], problems: _Problems, by_penalty: FloatArray) -> None:
+    """The penalty "max" is one of each matrix's own entries."""
+    matrices: list[Any] = problems.costs
+    for k, factor in enumerate(np.bincount(problems.cost_of, by_penalty)):
         if factor and (allowed := matrices[k] < np.inf).any():
-            gradient[k].flat[np.where(allowed, matrices[k], -np.inf).argmax()] += factor
-    return gradient.reshape(shape)
+            gradient.flat[k * allowed.size + np.where(allowed, matrices[k], -np.inf).argmax()] += factor
 
 
 def _mass_gradients(
     problems: _Problems,
     plans: list[Transport],
     rule: Rule,
-    totals: list[FloatArray],
     factors: FloatArray,
     wanted: set[str],
     workers: int | None,
@@ -190,26 +195,31 @@ def _mass_gradients(
     """By `a`, `b` and `mass`."""
     kind, _, penalty, per_unit = rule
     n, m = problems.shapes["cost"][-2:]
-    u, v = np.reshape([plan.u for plan in plans], (-1, n)), np.reshape([plan.v for plan in plans], (-1, m))
-    costs = np.array([plan.cost for plan in plans])
-    # The value depends on the weights at a fixed mass moved, and on that mass.
-    by_mass = u.max(1) + v.max(1) - per_unit * costs
-    heavier = np.sign(totals[0] - totals[1])
-    penalties: FloatArray | float = penalty
-    if math.isnan(penalty):
-        largest = [_core.PreparedCost(cost, False, workers).largest() for cost in problems.costs]
-        penalties = np.take(largest, problems.cost_of)
-    gradients: dict[str, Any] = {"mass": factors @ by_mass}
+    u = np.array([plan.u for plan in plans]).reshape(-1, n)
+    v = np.array([plan.v for plan in plans]).reshape(-1, m)
+    costs, totals = np.array([plan.cost for plan in plans]), problems.totals()
+    gradients: dict[str, Any] = {}
+    if kind != CLOSE:  # the value depends on the weights at a fixed mass moved, and on that mass
+        by_mass = u.max(1) + v.max(1) - per_unit * costs
+        gradients["mass"] = factors @ by_mass
+        heavier = np.sign(totals[0] - totals[1])
+        penalties = _largest_costs(problems, workers) if math.isnan(penalty) else penalty
     for name, weights, duals, sign in (("a", problems.a, u, 1), ("b", problems.b, v, -1)):
         if name not in wanted or weights is None:
             continue
         if kind == CLOSE:  # the value is Σa, unless per unit, times the cost between the normalised weights
             gradient = through_normalisation(duals, weights.astype(float)) * totals[0][:, None]
-            by_total = costs / totals[0] * (name == "a" and not per_unit)
+            if name == "a" and not per_unit:
+                gradient += (costs / totals[0])[:, None]
         else:
-            gradient = duals - duals.max(1, keepdims=True)
             # The lighter side sets the mass moved. At a tie, each takes half.
             by_total = by_mass * (kind != PARTIAL) * (1 - sign * heavier) / 2
             by_total += (kind == PENALISED) * penalties * sign * heavier
-        gradients[name] = ((gradient + by_total[:, None]) * factors[:, None]).reshape(problems.shapes[name])
+            gradient = duals - duals.max(1, keepdims=True) + by_total[:, None]
+        gradients[name] = (gradient * factors[:, None]).reshape(problems.shapes[name])
     return gradients
+
+
+def _largest_costs(problems: _Problems, workers: int | None) -> FloatArray:
+    largest = [_core.PreparedCost(cost, False, workers).largest() for cost in problems.costs]
+    return np.take(largest, problems.cost_of)

@@ -15,7 +15,7 @@ from fastemd._inputs.arrays import FloatArray, check_order, real_array
 from fastemd._single import sliced
 from fastemd.torch._autograd import Gradients, Solved, TensorLike, differentiable
 from fastemd.torch._batches import read_clouds, through_unit_length
-from fastemd.torch._line import Lines, line_gradients
+from fastemd.torch._line_gradients import Lines, line_gradients
 
 _NAMES = ("x", "y", "x_weights", "y_weights")
 _BLOCK_VALUES = 1 << 17  # projected at a time; a plan and its gradient take about ten numbers for each
@@ -71,8 +71,7 @@ def _solve(
     count, _, d = clouds.x.shape
     if rng is None and isinstance(projections, Integral):
         rng = int(torch.randint(2**62, (), device="cpu"))
-    generator = np.random.default_rng(rng)
-    start = deepcopy(generator)
+    start = deepcopy(rng)  # a generator advances once, and every other draw repeats that one
 
     def item(k: int) -> tuple[FloatArray, FloatArray, FloatArray | None, FloatArray | None]:
         a, b = (None if weights is None else weights[k] for weights in (clouds.a, clouds.b))
@@ -80,9 +79,9 @@ def _solve(
 
     values = np.empty(count)
     for k in range(count):
-        generator.bit_generator.state = start.bit_generator.state
+        source = deepcopy(start) if k else rng
         values[k] = sliced.sliced_wasserstein(
-            *item(k), p=p, projections=projections, rng=generator, workers=workers
+            *item(k), p=p, projections=projections, rng=source, workers=workers
         )
 
     def pullback(upstream: FloatArray) -> Gradients:

@@ -40,6 +40,7 @@ Status batch_pose(const Batch *batch, Worker *worker, int64_t first, int64_t sec
         if (batch->layout == COSTS_CLOUDS) {
             cost->count[side] = (int32_t)count;
             cost->points[side] = items->points + span[0] * cost->dimensions;
+            if (items->vectors) cost->vectors[side] = items->vectors + span[0] * cost->dimensions;
         } else if ((items->bins ? items->width : count) != weights->count) {
             return STATUS_BAD_VALUE;
         }

@@ -9,10 +9,10 @@ typedef struct {
     int64_t count;
     const int64_t *starts; /* NULL: uniform weights over all of the cost's bins */
     const double *weights;
-    const int32_t *bins; /* of sparse histograms, */
-    int32_t width;       /* all below this */
-    const double *points;
-    const double *totals; /* of each item's weights; for batch_matrix and batch_nearest */
+    const int32_t *bins;            /* of sparse histograms, */
+    int32_t width;                  /* all below this */
+    const double *points, *vectors; /* as in a Cost */
+    const double *totals;           /* of each item's weights; for batch_matrix and batch_nearest */
 } Items;
 
 typedef enum {

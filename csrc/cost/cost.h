@@ -24,7 +24,8 @@ typedef struct {
     const int64_t *starts; /* sparse: compressed rows, with ascending, distinct indices */
     const int32_t *indices;
 
-    const double *points[2]; /* point after point; of unit length for the cosine */
+    const double *points[2];  /* point after point; of unit length for the cosine */
+    const double *vectors[2]; /* cosine only: the same before they were brought to that length */
     int32_t dimensions;
     Metric metric;
     double p;

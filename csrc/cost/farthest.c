@@ -1,5 +1,6 @@
 #include "cost/farthest.h"
 
+#include "cost/cosine.h"
 #include "cost/metric.h"
 #include "cost/source.h"
 
@@ -8,13 +9,18 @@ typedef struct {
     double distance;
 } Pair;
 
-static void try_pair(const Cost *norm, int32_t row, int32_t col, Pair *farthest) {
-    const double distance = point_distance(norm, point_at(norm, ROWS, row), point_at(norm, COLS, col));
+static void try_pair(const Cost *cost, int32_t row, int32_t col, Pair *farthest) {
+    const double distance = pair_distance(cost, row, col);
     if (distance > farthest->distance) *farthest = (Pair){{row, col}, distance};
 }
 
 /* Two points can beat a known pair only if their distances to a third add up to more than its. */
-static Status keep_outliers(const Cost *norm, Worker *worker, Pair known, Sites sites[2]) {
+static Status keep_outliers(Cost cost, Worker *worker, Pair known, Sites sites[2]) {
+    const Cost *norm = &cost;
+    if (cost.metric == METRIC_COSINE) {
+        known.distance = sqrt(2 * known.distance) - angle_error(&cost);
+        cost.metric = METRIC_EUCLIDEAN;
+    }
     double *middle = ARENA_ARRAY(&worker->arena, double, norm->dimensions), *radius[2], reach[2] = {0, 0};
     for (Side side = ROWS; side <= COLS; side++) {
         radius[side] = ARENA_ARRAY(&worker->arena, double, norm->count[side]);
@@ -36,22 +42,20 @@ static Status keep_outliers(const Cost *norm, Worker *worker, Pair known, Sites 
 }
 
 static Status farthest_points(const Cost *cost, Worker *worker, Pair *farthest) {
-    Cost norm = *cost;
-    if (norm.metric == METRIC_COSINE) norm.metric = METRIC_EUCLIDEAN;
     *farthest = (Pair){{0, 0}, -1};
     for (int sweep = 0; sweep < 2; sweep++) {
-        for (int32_t j = 0, i = farthest->ends[ROWS]; j < norm.count[COLS]; j++)
-            try_pair(&norm, i, j, farthest);
-        for (int32_t i = 0, j = farthest->ends[COLS]; i < norm.count[ROWS]; i++)
-            try_pair(&norm, i, j, farthest);
+        for (int32_t j = 0, i = farthest->ends[ROWS]; j < cost->count[COLS]; j++)
+            try_pair(cost, i, j, farthest);
+        for (int32_t i = 0, j = farthest->ends[COLS]; i < cost->count[ROWS]; i++)
+            try_pair(cost, i, j, farthest);
         TRY(worker_poll(worker));
     }
     Sites sites[2];
-    TRY(keep_outliers(&norm, worker, *farthest, sites));
+    TRY(keep_outliers(*cost, worker, *farthest, sites));
     for (int32_t i = 0; i < sites[ROWS].count; i++) {
         for (int32_t j = 0; j < sites[COLS].count; j++)
-            try_pair(&norm, sites[ROWS].index[i], sites[COLS].index[j], farthest);
-        TRY(worker_spend(worker, (int64_t)sites[COLS].count * (10 + norm.dimensions)));
+            try_pair(cost, sites[ROWS].index[i], sites[COLS].index[j], farthest);
+        TRY(worker_spend(worker, (int64_t)sites[COLS].count * (10 + cost->dimensions)));
     }
     return STATUS_OK;
 }
@@ -76,8 +80,7 @@ Status prepare_to_maximise(Cost *cost, Worker *worker) {
     Pair farthest;
     TRY(farthest_points(cost, worker, &farthest));
     arena_release(&worker->arena, mark);
-    const double longest = point_distance(cost, point_at(cost, ROWS, farthest.ends[ROWS]),
-                                          point_at(cost, COLS, farthest.ends[COLS]));
+    const double longest = farthest.distance;
     if (longest > 0 &&
         (cost->unit != 0 || cost_underflows(cost, raise_to(longest / solver_length(cost), cost->p))))
         cost->unit = longest;

@@ -1,5 +1,6 @@
 /* The method for points in a few dimensions: sites in k-d order, searched through a tree on the other side.
  */
+#include "cost/cosine.h"
 #include "cost/kd_order.h"
 #include "cost/kd_tree.h"
 #include "cost/reader.h"
@@ -77,6 +78,8 @@ static Status search_run(void *context, Worker *worker, int64_t run) {
     const Side side = queries->side;
     const Sites *own = &source->sites[side], *other = &source->sites[!side];
     const bool fit = search && search->fit_rows && side == ROWS;
+    const bool angles = measures_angles(source);
+    const double error = angles ? small_angle_error(source->cost) : 0;
     for (int32_t k = (int32_t)run * RUN; k < min_int((run + 1) * RUN, own->count); k++) {
         double point[KD_MOST_DIMENSIONS];
         load_point(own, source->cost->dimensions, k, point);
@@ -88,8 +91,9 @@ static Status search_run(void *context, Worker *worker, int64_t run) {
         const double base = !search || fit ? 0
                             : side == ROWS ? search->price[ROWS][k]
                                            : -search->price[COLS][k];
-        TRY(worker_spend(worker,
-                         DISPATCH(kd_tree_query)(source->cost, other, point, base, queries->slack, &list)));
+        const Asker asker = {source, side, k, error};
+        TRY(worker_spend(worker, DISPATCH(kd_tree_query)(source->cost, other, point, base, queries->slack,
+                                                         angles ? &asker : NULL, &list)));
         if (!search || fit) queries->least[k] = lesser(shortlist_least(&list), queries->least[k]);
         if (!search) continue;
         Arc *slots = offer_slots(search, side, k, list.count);
@@ -98,7 +102,8 @@ static Status search_run(void *context, Worker *worker, int64_t run) {
             load_point(other, source->cost->dimensions, list.index[at], partner);
             const double folded =
                 DISPATCH(fold_pair)(point, partner, source->cost->dimensions, 1, source->cost->metric);
-            const double cost = raise_to(folded, kernel_exponent(source->cost));
+            const double cost = angles ? cost_to_asker(&asker, list.index[at])
+                                       : raise_to(folded, kernel_exponent(source->cost));
             slots[at] = side == ROWS ? (Arc){k, list.index[at], cost} : (Arc){list.index[at], k, cost};
         }
     }

@@ -82,7 +82,8 @@ typedef struct {
 } Pending;
 
 ALWAYS_INLINE void offer_panel(Metric metric, int dimensions, double exponent, const Sites *sites,
-                               int32_t first, const double *point, double base, Shortlist *list) {
+                               int32_t first, const double *point, double base, const Asker *asker,
+                               Shortlist *list) {
     Vec costs[PANEL / LANES];
     double values[PANEL];
     panel_costs(metric, dimensions, exponent, point, 1, sites->panels + (int64_t)first * dimensions, costs);
@@ -90,14 +91,21 @@ ALWAYS_INLINE void offer_panel(Metric metric, int dimensions, double exponent, c
     for (int v = 0; v < PANEL / LANES; v++) {
         const Vec value = costs[v] + vec_load(sites->kd_tree->offset + first + v * LANES) - base;
         vec_store(values + v * LANES, value);
-        hits |= mask_bits((Mask)(value < list->threshold)) << (v * LANES);
+        hits |= mask_bits((Mask)(value < (asker ? list->threshold + asker->error : list->threshold)))
+                << (v * LANES);
     }
-    for (; hits; hits &= hits - 1)
-        shortlist_append(list, values[__builtin_ctz(hits)], first + __builtin_ctz(hits));
+    for (; hits; hits &= hits - 1) {
+        const int32_t site = first + __builtin_ctz(hits);
+        if (asker)
+            shortlist_add(list, cost_to_asker(asker, site) + sites->kd_tree->offset[site] - base, site);
+        else
+            shortlist_append(list, values[site - first], site);
+    }
 }
 
 ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, const Sites *sites,
-                            const double *point, double base, double slack, Shortlist *list) {
+                            const double *point, double base, double slack, const Asker *asker,
+                            Shortlist *list) {
     const KdTree *tree = sites->kd_tree;
     Pending stack[KD_MOST_LEVELS * FAN + 1] = {{-INFINITY, 0, tree->levels}};
     int64_t work = 0;
@@ -107,7 +115,7 @@ ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, cons
         if (!(next.bound < list->threshold - slack)) continue;
         work += 20;
         if (next.level == 0) {
-            offer_panel(metric, dimensions, exponent, sites, next.box * PANEL, point, base, list);
+            offer_panel(metric, dimensions, exponent, sites, next.box * PANEL, point, base, asker, list);
             if (list->count >= (trimmed ? 2 : 1) * list->wanted) KERNEL(shortlist_trim)(list), trimmed = true;
             continue;
         }
@@ -138,14 +146,17 @@ ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, cons
 }
 
 int64_t KERNEL(kd_tree_query)(const Cost *cost, const Sites *sites, const double *point, double base,
-                              double slack, Shortlist *list) {
+                              double slack, const Asker *asker, Shortlist *list) {
     const double exponent = kernel_exponent(cost);
+    if (asker)
+        return query(METRIC_EUCLIDEAN, cost->dimensions, exponent, sites, point, base, slack - asker->error,
+                     asker, list);
     if (cost->metric == METRIC_EUCLIDEAN && (cost->dimensions == 2 || cost->dimensions == 3)) {
         if (cost->dimensions == 2)
-            return query(METRIC_EUCLIDEAN, 2, exponent, sites, point, base, slack, list);
-        return query(METRIC_EUCLIDEAN, 3, exponent, sites, point, base, slack, list);
+            return query(METRIC_EUCLIDEAN, 2, exponent, sites, point, base, slack, NULL, list);
+        return query(METRIC_EUCLIDEAN, 3, exponent, sites, point, base, slack, NULL, list);
     }
     if (cost->metric == METRIC_CITYBLOCK && cost->dimensions == 2)
-        return query(METRIC_CITYBLOCK, 2, exponent, sites, point, base, slack, list);
-    return FOR_METRIC(cost->metric, query, cost->dimensions, exponent, sites, point, base, slack, list);
+        return query(METRIC_CITYBLOCK, 2, exponent, sites, point, base, slack, NULL, list);
+    return FOR_METRIC(cost->metric, query, cost->dimensions, exponent, sites, point, base, slack, NULL, list);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cost/panels.h"
+#include "cost/reader.h"
 #include "cost/shortlist.h"
 
 enum { KD_MOST_DIMENSIONS = 6, FAN = 8, KD_MOST_LEVELS = 10 };
@@ -30,7 +31,21 @@ CHECKED Status kd_tree_build(Sites *sites, int dimensions, Worker *worker);
 CHECKED Status kd_tree_fit(const Sites *sites, int dimensions, Worker *worker, const double *offset,
                            double sign);
 
-/* Offers the list the sites' cost + offset - base, for a point that is already scaled. Returns the work done.
+/* Whose query it is, where small angles make the panels' costs only bounds. */
+typedef struct {
+    const CostSource *source;
+    Side side;
+    int32_t place;
+    double error; /* how much less a true cost may be */
+} Asker;
+
+static inline double cost_to_asker(const Asker *asker, int32_t other) {
+    return asker->side == ROWS ? source_cost(asker->source, asker->place, other)
+                               : source_cost(asker->source, other, asker->place);
+}
+
+/* Offers the list the sites' cost + offset - base, for a point that is already scaled. `asker` is NULL unless
+ * the source measures angles. Returns the work done.
  */
 DECLARE_KERNEL(int64_t, kd_tree_query, const Cost *cost, const Sites *sites, const double *point, double base,
-               double slack, Shortlist *list);
+               double slack, const Asker *asker, Shortlist *list);

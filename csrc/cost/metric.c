@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "cost/cosine.h"
 #include "cost/panels.h"
 #include "runtime/parallel.h"
 
@@ -59,11 +60,10 @@ Status prepare_points(Cost *cost, Worker *worker) {
 
     cost->scale = largest > HUGE_COORDINATE ? 0 : 1;
     double diameter = cost->count[ROWS] || cost->count[COLS] ? point_distance(cost, low, high) : 0;
-    if (cost->metric == METRIC_COSINE) diameter = sqrt(2 * diameter);
+    if (cost->metric == METRIC_COSINE) diameter = sqrt(2 * diameter) + angle_error(cost);
     if (diameter == 0) diameter = greater(largest * distance_factor(cost), 1);
     if (cost->scale != 0) cost->scale = 0.5 / power_of_two_below(diameter);
-    const bool kernels_fit = cost->scale != 0 && largest * cost->scale <= HUGE_COORDINATE &&
-                             (cost->metric != METRIC_COSINE || diameter > 0x1p-400);
+    const bool kernels_fit = cost->scale != 0 && largest * cost->scale <= HUGE_COORDINATE;
     cost->unit = kernels_fit ? 0 : diameter;
     cost->low = 0;
     cost->high = kernels_fit ? 1 : COST_CAP;
@@ -94,16 +94,23 @@ double point_distance(const Cost *cost, const double *x, const double *y) {
     return size * sqrt(fold_differences(cost, x, y, factor, 1 / size, METRIC_EUCLIDEAN));
 }
 
+double pair_distance(const Cost *cost, int32_t row, int32_t col) {
+    const double distance = point_distance(cost, point_at(cost, ROWS, row), point_at(cost, COLS, col));
+    const bool blurred =
+        cost->metric == METRIC_COSINE && 2 * distance < small_angle(cost) * small_angle(cost);
+    return blurred ? acute_cosine_distance(cost, row, col) : distance;
+}
+
 double point_cost(const Cost *cost, int32_t row, int32_t col) {
     const double *x = point_at(cost, ROWS, row), *y = point_at(cost, COLS, col);
     if (cost->metric == METRIC_EUCLIDEAN &&
         cost->p == 2) /* no root to square again, so integers stay exact */
         return DISPATCH(fold_pair)(x, y, cost->dimensions, 1, cost->metric);
-    return raise_to(point_distance(cost, x, y) / distance_factor(cost), cost->p);
+    return raise_to(pair_distance(cost, row, col) / distance_factor(cost), cost->p);
 }
 
-double capped_cost(const Cost *cost, const double *x, const double *y) {
-    return lesser(raise_to(point_distance(cost, x, y) / cost->unit, cost->p), COST_CAP);
+double capped_cost(const Cost *cost, int32_t row, int32_t col) {
+    return lesser(raise_to(pair_distance(cost, row, col) / cost->unit, cost->p), COST_CAP);
 }
 
 double solver_length(const Cost *cost) {

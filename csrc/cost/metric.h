@@ -15,11 +15,14 @@ CHECKED Status prepare_points(Cost *cost, Worker *worker);
 /* The metric, times distance_factor. */
 double point_distance(const Cost *cost, const double *x, const double *y);
 
+/* The same between a row and a column, and right at small angles too. */
+double pair_distance(const Cost *cost, int32_t row, int32_t col);
+
 /* 1, unless the coordinates are so large that a distance might overflow. */
 double distance_factor(const Cost *cost);
 
 double point_cost(const Cost *cost, int32_t row, int32_t col);
-double capped_cost(const Cost *cost, const double *x, const double *y);
+double capped_cost(const Cost *cost, int32_t row, int32_t col);
 
 /* The point_distance that costs 1 in the solvers' units. */
 double solver_length(const Cost *cost);

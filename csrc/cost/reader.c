@@ -1,5 +1,6 @@
 #include "cost/reader.h"
 
+#include "cost/cosine.h"
 #include "cost/metric.h"
 #include "cost/panels.h"
 #include "cost/screen.h"
@@ -36,6 +37,16 @@ double entry_nanoseconds(const Cost *cost) {
            (cost->unit == 0 && exponent <= 2 && exponent * 2 == floor(exponent * 2) ? 1 : 30);
 }
 
+static Status correct_small_angles(const CostSource *source, Worker *worker, int32_t row, double *out) {
+    const double small = angle_cost(source->cost, small_angle(source->cost));
+    for (int32_t j = 0; j < source->sites[COLS].count; j++) {
+        if (!(fabs(out[j]) <= small)) continue;
+        out[j] = source_cost(source, row, j);
+        TRY(worker_spend(worker, 10 * (int64_t)source->cost->dimensions));
+    }
+    return STATUS_OK;
+}
+
 Status write_rows(const CostSource *source, Worker *worker, int32_t first, int32_t step, int32_t count,
                   double *out, int64_t stride) {
     const Cost *cost = source->cost;
@@ -62,6 +73,8 @@ Status write_rows(const CostSource *source, Worker *worker, int32_t first, int32
         if (cost->kind == COST_POINTS && cost->unit == 0 && cost->negate)
             for (int r = 0; r < done; r++)
                 for (int32_t j = 0; j < cols->count; j++) out[r * stride + j] *= -1;
+        for (int r = 0; r < done && measures_angles(source) && cost->unit == 0; r++)
+            TRY(correct_small_angles(source, worker, i + r * step, out + r * stride));
         TRY(worker_spend(worker, done * row_nanoseconds));
     }
     return STATUS_OK;
@@ -72,9 +85,13 @@ double source_cost(const CostSource *source, int32_t row, int32_t col) {
     const Sites *rows = &source->sites[ROWS], *cols = &source->sites[COLS];
     if (cost->kind != COST_POINTS)
         return cost->scale * cost_of_pair(cost, site_index(rows, row), site_index(cols, col));
-    const double *x = site_point(cost, ROWS, rows, row), *y = site_point(cost, COLS, cols, col);
     const double sign = cost->negate ? -1 : 1;
-    if (cost->unit != 0) return sign * capped_cost(cost, x, y);
+    if (cost->unit != 0) return sign * capped_cost(cost, site_index(rows, row), site_index(cols, col));
+    if (measures_angles(source))
+        return sign * raise_to(2 * cost->scale * cost->scale *
+                                   pair_distance(cost, site_index(rows, row), site_index(cols, col)),
+                               cost->p);
+    const double *x = site_point(cost, ROWS, rows, row), *y = site_point(cost, COLS, cols, col);
     return sign * raise_to(DISPATCH(fold_pair)(x, y, cost->dimensions, cost->scale, cost->metric),
                            kernel_exponent(cost));
 }

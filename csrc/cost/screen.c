@@ -1,5 +1,6 @@
 #include "cost/screen.h"
 
+#include "cost/cosine.h"
 #include "cost/kd_tree.h"
 
 bool screen_pays(const Cost *cost) {
@@ -8,11 +9,12 @@ bool screen_pays(const Cost *cost) {
            cost->p <= 8 && cost->dimensions > KD_MOST_DIMENSIONS && cost->dimensions <= 1 << 16;
 }
 
-/* The squared norm, less its share of the error: d roundings in the product, a few around it, and underflow.
- */
+/* The squared norm, less its share of the error: d roundings in the product, a few around it, those of
+ * unit vectors, and underflow. */
 static float narrow(const Cost *cost, const double *point, const double *centre, float *out) {
     const double norm = DISPATCH(narrow_point)(point, centre, cost->scale, cost->dimensions, out);
-    return (float)(norm * (1 - 0x1.1p-24 * (cost->dimensions + 16)) - 0x1p-100);
+    const double blur = 2 * angle_error(cost) * cost->scale * sqrt(norm);
+    return (float)(norm * (1 - 0x1.1p-24 * (cost->dimensions + 16)) - blur - 0x1p-100);
 }
 
 Status screen_pack(const Cost *cost, Side side, const Sites *sites, Worker *worker, Screen **packed) {

@@ -78,6 +78,7 @@ void source_turn(const CostSource *source, Side down, Cost *cost, CostSource *tu
         cost->count[side] = source->cost->count[from];
         cost->stride[side] = source->cost->stride[from];
         cost->points[side] = source->cost->points[from];
+        cost->vectors[side] = source->cost->vectors[from];
         turned->sites[side] =
             (Sites){.count = sites->count, .index = sites->index, .centroids = sites->centroids};
     }

@@ -40,6 +40,12 @@ typedef struct {
     const Cost *screened; /* lower bounds on all costs, if they are worth keeping and few enough */
 } CostSource;
 
+/* Whether small angles need the care that cosine.h describes. Centroids give only estimates anyway. */
+static inline bool measures_angles(const CostSource *source) {
+    return source->cost->metric == METRIC_COSINE && !source->sites[ROWS].centroids &&
+           !source->sites[COLS].centroids;
+}
+
 /* A request for each site's arcs of least reduced cost, cost - price[ROWS][tail] + price[COLS][head]. */
 typedef struct {
     double *price[2];

@@ -18,9 +18,7 @@ static double longest_move(const Attempt *attempt) {
     int32_t ends[2];
     for (int32_t k = 0; k < attempt->solved.simplex.tree.count; k++)
         if (find_entry(&attempt->solved, k, ends))
-            longest = greater(
-                point_distance(cost, point_at(cost, ROWS, ends[ROWS]), point_at(cost, COLS, ends[COLS])),
-                longest);
+            longest = greater(pair_distance(cost, ends[ROWS], ends[COLS]), longest);
     return longest;
 }
 

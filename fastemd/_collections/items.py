@@ -38,6 +38,7 @@ class Items(NamedTuple):
     totals: FloatArray | None = None
     width: int | None = None  # of sparse histograms
     counts: NDArray[np.bool_] | None = None  # which histograms came as integers
+    vectors: FloatArray | None = None  # cosine only: of which the points are the directions
 
     def span(self, k: int) -> slice:
         assert self.starts is not None
@@ -185,9 +186,9 @@ def read_clouds(clouds: Weighted, metric: int) -> Items:
         check_finite(points[items.span(k)], name)
         check_weights(items.histogram(k), weights_name)
         unit_vectors(points[items.span(k)], name)
-    return items._replace(
-        totals=totals, points=unit_vectors(points, clouds.name) if metric == COSINE else points
-    )
+    if metric == COSINE:
+        items = items._replace(points=unit_vectors(points, clouds.name), vectors=points)
+    return items._replace(totals=totals)
 
 
 def _stacked_clouds(clouds: Weighted) -> tuple[Joined, FloatArray | None]:

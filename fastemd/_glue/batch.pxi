@@ -10,6 +10,7 @@ cdef extern from "batch/nearest.h" nogil:
         const int32_t *bins
         int32_t width
         const double *points
+        const double *vectors
         const double *totals
     ctypedef enum CostLayout:
         COSTS_SHARED, COSTS_STACKED, COSTS_LISTED, COSTS_CLOUDS
@@ -57,7 +58,7 @@ cdef class Problems:
             self.batch.items[k] = Items(
                 items.size, <int64_t *>data(items.starts), <double *>data(items.weights),
                 <int32_t *>data(items.bins), items.width or 0, <double *>data(items.points),
-                <double *>data(items.totals),
+                <double *>data(items.vectors), <double *>data(items.totals),
             )
 
     @property

@@ -19,6 +19,7 @@ cdef extern from "transport/duals.h" nogil:
         const int64_t *starts
         const int32_t *indices
         const double *points[2]
+        const double *vectors[2]
         int32_t dimensions
         Metric metric
         double p
@@ -98,6 +99,7 @@ cdef object describe_cost(Cost *cost, object value, str name, bint negate):
     if type(value) is Geometry:
         cost.kind = COST_POINTS
         cost.points[0], cost.points[1] = <double *>data(value.x), <double *>data(value.y)
+        cost.vectors[0], cost.vectors[1] = <double *>data(value.vectors[0]), <double *>data(value.vectors[1])
         cost.count[0], cost.count[1] = value.shape
         cost.dimensions = value.x.shape[1]
         cost.metric, cost.p = <Metric><int>value.metric, value.p

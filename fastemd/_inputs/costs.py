@@ -40,6 +40,10 @@ class Geometry(NamedTuple):
     metric: int
     p: float
     grid: tuple[int, ...] | None = None
+    vectors: tuple[FloatArray, FloatArray] | tuple[None, None] = (
+        None,
+        None,
+    )  # of which x and y are the directions
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,7 +88,7 @@ class PointCost(_GeometricCost):
     p : float
         Finite, and at least 1.
     metric : {"euclidean", "cityblock", "chebyshev", "cosine"}
-        The last is 1 - cos(angle), computed as half the squared distance between the unit vectors.
+        The last is 1 - cos(angle), or half the squared distance between the unit vectors.
 
     Examples
     --------
@@ -146,10 +150,11 @@ CostLike: TypeAlias = "ArrayLike | sparray | spmatrix | PointCost | GridCost"
 
 def geometry(x: FloatArray, y: FloatArray, p: object, metric: object) -> Geometry:
     check_same_space(x, y, "x", "y")
-    code = metric_code(metric)
-    if code == COSINE:
-        x, y = (directions := unit_vectors(x, "x")), directions if y is x else unit_vectors(y, "y")
-    return Geometry(x, y, code, check_order(p, finite=True))
+    code, order = metric_code(metric), check_order(p, finite=True)
+    if code != COSINE:
+        return Geometry(x, y, code, order)
+    directions = unit_vectors(x, "x")
+    return Geometry(directions, directions if y is x else unit_vectors(y, "y"), code, order, vectors=(x, y))
 
 
 def read_spacing(spacing: object, grid: tuple[int, ...]) -> FloatArray:
@@ -202,7 +207,8 @@ def check_cost(cost: NativeCost, name: str = "cost", maximize: bool = False) -> 
 
 def is_symmetric(cost: NativeCost) -> bool:
     if isinstance(cost, Geometry):
-        return cost.x is cost.y or np.array_equal(cost.x, cost.y)
+        x, y = (cost.x, cost.y) if cost.vectors[0] is None else cost.vectors
+        return x is y or np.array_equal(x, y)
     if isinstance(cost, np.ndarray):
         return np.array_equal(cost, cost.T)
     rows = np.repeat(np.arange(cost.shape[0]), np.diff(cost.starts))

@@ -105,6 +105,9 @@ def _solve_with_plans(
 ) -> Solved:
     x, y, units = _in_own_units(clouds, metric)
     costs = [Geometry(first, second, metric_code(metric), p) for first, second in zip(x, y, strict=True)]
+    if metric == "cosine":
+        given = zip(np.ascontiguousarray(clouds.x), np.ascontiguousarray(clouds.y), strict=True)
+        costs = [cost._replace(vectors=vectors) for cost, vectors in zip(costs, given, strict=True)]
     plans: list[Transport]
     if clouds.batch:
         plans = transport_each(clouds.a, clouds.b, costs, DISTANCE, TRANSPORT, progress, workers)

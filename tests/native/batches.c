@@ -51,6 +51,7 @@ static void draw_items(Many *many, Side side, int32_t bins, int count) {
                                             sparse ? index : NULL,
                                             bins,
                                             clouds ? many->costs->points[side] : NULL,
+                                            clouds ? many->costs->vectors[side] : NULL,
                                             totals};
 }
 
@@ -95,7 +96,9 @@ static Solve solve_alone(const Many *many, int row, int col, Cost *cost) {
         problem.weights[side] = many->own[side][item];
         if (many->batch.layout != COSTS_CLOUDS) continue;
         cost->count[side] = problem.weights[side].count;
-        cost->points[side] += many->batch.items[side].starts[item] * cost->dimensions;
+        const int64_t start = many->batch.items[side].starts[item] * cost->dimensions;
+        cost->points[side] += start;
+        if (cost->vectors[side]) cost->vectors[side] += start;
     }
     Solve solve = solve_and_judge(problem);
     if (solve.status != STATUS_OK) solve.solution.value = NAN; /* its duals may overflow */
@@ -148,7 +151,7 @@ void check_batch(const int32_t shape[2]) {
     const bool matching = many.form == PLANS && draw_below(2);
     cost->negate = matching && draw_below(4) == 0;
     draw_cost(cost, count, symmetric ? COST_POINTS : (CostKind)min_int(draw_below(4), COST_POINTS));
-    if (symmetric) cost->points[COLS] = cost->points[ROWS];
+    if (symmetric) cost->points[COLS] = cost->points[ROWS], cost->vectors[COLS] = cost->vectors[ROWS];
     draw_rule(&batch->options, cost);
     if (matching)
         batch->options = (Problem){.totals = TOTALS_SMALLER, .weights = {{.ones = true}, {.ones = true}}};

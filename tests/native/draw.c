@@ -95,21 +95,38 @@ double *draw_weights_for(Totals totals, int32_t count) {
     return weights;
 }
 
+/* Turns some of the vectors almost parallel to others, and returns all at unit length. */
+static double *draw_directions(double *vectors, int64_t count, int32_t d, bool extreme) {
+    const int64_t originals = extreme ? ONE_OF(count, count, count, (count + 1) / 2, 3, 1) : count;
+    const double noise = ONE_OF(0, 1e-4, 1e-8, 1e-14);
+    double *directions = INPUT(double, count *d);
+    for (int64_t i = 0; i < count; i++) {
+        double *vector = vectors + i * d, length = 0;
+        const double size = i < originals ? 1 : ONE_OF(1, 3, 0.7, 1e-200, 1e200);
+        for (int k = 0; k < d && i >= originals; k++)
+            vector[k] = size * (vectors[i % originals * d + k] + noise * vector[k]);
+        for (int k = 0; k < d; k++) length = hypot(length, vector[k]);
+        if (length == 0) vector[0] = length = 1;
+        for (int k = 0; k < d; k++) directions[i * d + k] = vector[k] / length;
+    }
+    return directions;
+}
+
 static void draw_points(Cost *cost) {
     cost->metric = (Metric)draw_below(4);
     cost->p = ONE_OF(1, 1, 2, 2, 1.5, 3, 7, 100);
-    const int32_t d = cost->dimensions =
-        ONE_OF(1, 1, 2, 2, 3, 4, 5, 9, 17, 40) + (cost->metric == METRIC_COSINE);
+    const int32_t d = cost->dimensions = cost->metric == METRIC_COSINE
+                                             ? ONE_OF(2, 2, 3, 3, 4, 6, 7, 7, 10, 33)
+                                             : ONE_OF(1, 1, 2, 2, 3, 4, 5, 9, 17, 40);
     const int64_t total = cost->count[ROWS] + cost->count[COLS];
     const bool cosine = cost->metric == METRIC_COSINE;
     double *points = draw_values(total * d, cost->p < 10 && !cosine); /* so that a Real holds the powers */
-    for (double *point = points; point < points + total * d && cosine; point += d) {
-        double squares = 0;
-        for (int k = 0; k < d; k++) squares += point[k] * point[k];
-        for (int k = 0; k < d; k++) point[k] = squares > 0 ? point[k] / sqrt(squares) : k == 0;
+    const int64_t start = draw_below(8) ? cost->count[ROWS] * d : 0;
+    if (cosine) {
+        EACH_SIDE cost->vectors[side] = points + side * start;
+        points = draw_directions(points, total, d, cost->p < 10);
     }
-    cost->points[ROWS] = points;
-    cost->points[COLS] = points + (draw_below(8) ? cost->count[ROWS] * d : 0);
+    EACH_SIDE cost->points[side] = points + side * start;
 }
 
 static void draw_matrix(Cost *cost) {

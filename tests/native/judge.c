@@ -1,4 +1,5 @@
 /* Whether the answer to a transport problem is right. */
+#include <float.h>
 #include <tgmath.h>
 
 #include "checks.h"
@@ -20,6 +21,31 @@ Real power(Real base, double exponent) {
     return result;
 }
 
+/* To the last digit of a Real: the leading half of a factor times that of another is exact. */
+static Real determinant(double a, double b, double c, double d) {
+    const double factors[] = {a, b, c, d};
+    Real high[4], low[4];
+    for (int k = 0; k < 4; k++) {
+        const Real spread = factors[k] * (ldexp(1.0L, LDBL_MANT_DIG - 26) + 1);
+        high[k] = spread - (spread - factors[k]), low[k] = factors[k] - high[k];
+    }
+    return (high[0] * high[3] - high[1] * high[2]) +
+           ((high[0] * low[3] + low[0] * high[3]) - (high[1] * low[2] + low[1] * high[2])) +
+           (low[0] * low[3] - low[1] * low[2]);
+}
+
+/* At small angles by Lagrange's identity. */
+static Real cosine_distance(const double *x, const double *y, int32_t d) {
+    Real inner = 0, squares[2] = {0}, areas = 0;
+    for (int32_t k = 0; k < d; k++)
+        inner += (Real)x[k] * y[k], squares[0] += (Real)x[k] * x[k], squares[1] += (Real)y[k] * y[k];
+    const Real cosine = inner / sqrt(squares[0] * squares[1]);
+    if (cosine < 0.9999) return 1 - cosine;
+    for (int32_t k = 0; k < d; k++)
+        for (int32_t l = 0; l < k; l++) areas += power(determinant(x[k], x[l], y[k], y[l]), 2);
+    return areas / (squares[0] * squares[1]) / (1 + cosine);
+}
+
 Real true_cost(const Cost *cost, int32_t i, int32_t j) {
     const int sign = cost->negate ? -1 : 1;
     if (cost->kind == COST_DENSE)
@@ -30,12 +56,16 @@ Real true_cost(const Cost *cost, int32_t i, int32_t j) {
             if (cost->indices[at] == j) return sign * matrix_value(cost, at);
         return INFINITY;
     }
+    const int32_t d = cost->dimensions;
+    if (cost->metric == METRIC_COSINE)
+        return sign *
+               power(cosine_distance(cost->vectors[ROWS] + i * d, cost->vectors[COLS] + j * d, d), cost->p);
     Real sum = 0, squares = 0, most = 0;
-    for (int32_t k = 0, d = cost->dimensions; k < d; k++) {
+    for (int32_t k = 0; k < d; k++) {
         const Real gap = fabs((Real)cost->points[ROWS][i * d + k] - cost->points[COLS][j * d + k]);
         sum += gap, squares += gap * gap, most = gap > most ? gap : most;
     }
-    const Real by_metric[] = {sqrt(squares), sum, most, squares / 2};
+    const Real by_metric[] = {sqrt(squares), sum, most};
     return sign * power(by_metric[cost->metric], cost->p);
 }
 
@@ -93,7 +123,8 @@ void fail(void) {
     if (cost->kind != COST_POINTS) print_array("cost", t.cost, t.count[ROWS] * t.count[COLS]);
     EACH_SIDE if (cost->kind == COST_POINTS) {
         Real *points = SCRATCH(Real, t.count[side] * cost->dimensions);
-        for (int32_t k = 0; k < t.count[side] * cost->dimensions; k++) points[k] = cost->points[side][k];
+        for (int32_t k = 0; k < t.count[side] * cost->dimensions; k++)
+            points[k] = (cost->vectors[side] ? cost->vectors : cost->points)[side][k];
         print_array(side == ROWS ? "x" : "y", points, t.count[side] * cost->dimensions);
     }
     abort();

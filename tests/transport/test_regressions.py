@@ -1,5 +1,7 @@
 """Faults that the checks in tests/native have found."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
@@ -63,3 +65,29 @@ def test_duals_stay_small_enough_to_tell_plans_apart(seed):
     x, y = np.random.default_rng(seed).standard_normal((2, 310, 2))
     result = fastemd.assignment(fastemd.PointCost(x, y, p=60))
     assert np.abs(result.u).sum() + np.abs(result.v).sum() <= 2**12 * result.cost
+
+
+def cosine_costs(x, y):
+    """1 - cos as sin² / (1 + cos), with the square of the sine in exact arithmetic."""
+    x, y = (np.vectorize(Fraction)(side) for side in (x, y))
+    inner, squares = x @ y.T, np.outer((x * x).sum(1), (y * y).sum(1))
+    cosines = inner.astype(float) / np.sqrt(squares.astype(float))
+    return np.where(cosines > 0, (1 - inner**2 / squares).astype(float) / (1 + np.abs(cosines)), 1 - cosines)
+
+
+@pytest.mark.parametrize("angle", [1e-7, 1e-13, 0])
+@pytest.mark.parametrize(
+    ("count", "d", "cone"), [(9, 40, False), (170, 2, False), (170, 2, True), (170, 7, True)]
+)
+def test_the_cosine_keeps_its_digits_at_small_angles(count, d, cone, angle):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((1 if cone else count, d)) + angle * rng.standard_normal((2, count, d))
+    x, y = x * rng.uniform(1, 9, (2, count, 1))
+    matrix, cost = cosine_costs(x, y), fastemd.PointCost(x, y, metric="cosine")
+    weights = rng.integers(1, 5, count)
+    plan = fastemd.solve(weights, weights, cost)
+    assert fastemd.certify(plan, weights, weights, matrix).ok
+    assert fastemd.certify(plan, weights, weights, cost).ok
+    distance = pytest.approx(plan.cost / weights.sum(), rel=1e-11, abs=0)
+    assert fastemd.wasserstein(x, y, weights, weights, metric="cosine") == distance
+    assert fastemd.pairwise.wasserstein([x, y], None, [weights] * 2, metric="cosine")[0, 1] == distance

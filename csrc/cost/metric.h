@@ -29,10 +29,15 @@ double solver_length(const Cost *cost);
 
 static inline bool may_need_refitting(const Cost *cost) { return cost->kind == COST_POINTS && !cost->negate; }
 
-/* Whether a cost of this size, in the solvers' units, may have lost digits on the way. */
-static inline bool cost_underflows(const Cost *cost, double value) {
+/* More than underflow can change a cost by, in the solvers' units. */
+static inline double underflow_error(const Cost *cost) {
     const bool squared_first = cost->unit == 0 && cost->metric == METRIC_EUCLIDEAN && cost->p < 2;
-    return value < (squared_first ? 0x1p-400 : 0x1p-800);
+    return squared_first ? 0x1p-500 : 0x1p-900;
+}
+
+/* Whether a cost of this size may have lost digits on the way. */
+static inline bool cost_underflows(const Cost *cost, double value) {
+    return value < 0x1p100 * underflow_error(cost);
 }
 
 /* What the vector kernels sum or maximise is raised to this power. */

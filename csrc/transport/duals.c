@@ -84,6 +84,7 @@ static Status fill_empty_bins(const Level *level, Worker *worker, Side side, dou
     TRY(conjugate_sites(source, worker, side, duals[!side], slack, duals[side]));
     for (int32_t k = 0; k < source.sites[side].count; k++) {
         double *dual = &duals[side][source.sites[side].index[k]];
+        if (cost->kind == COST_POINTS && *dual > 0) *dual = greater(*dual - underflow_error(cost), 0);
         if (capped || !(*dual < COST_CAP)) *dual = lesser(*dual, largest);
     }
     return STATUS_OK;

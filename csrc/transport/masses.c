@@ -126,10 +126,12 @@ Status balance_masses(const Problem *problem, Worker *worker, Level *level, Mass
     if (empty > (problem->totals == TOTALS_PENALISED && !problem->per_unit)) return STATUS_BAD_VALUE;
     level->slack = (Slack){.link_cost = INFINITY};
     if (problem->totals == TOTALS_OPTIONAL) {
+        /* Beside the costs of points, a charge beyond the safe range decides just as one at its end does. */
+        const double charge = cost_to_solver(level->source.cost, problem->penalty / 2);
         level->slack = (Slack){.weight = {total_of(&sites[COLS], 1).high, total_of(&sites[ROWS], 1).high},
-                               .cost = cost_to_solver(level->source.cost, problem->penalty / 2)};
+                               .cost = greater(lesser(charge, LARGEST_SAFE_COST), -LARGEST_SAFE_COST)};
         *masses = (Masses){.moved = 1, .flow_unit = 1};
-        return fabs(level->slack.cost) <= LARGEST_SAFE_COST ? STATUS_OK : STATUS_OVERFLOW;
+        return STATUS_OK;
     }
     return problem->totals <= TOTALS_EQUAL ? equalise(problem, sites, range, masses)
                                            : add_slack(problem, level, masses);

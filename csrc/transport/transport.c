@@ -90,6 +90,17 @@ static void fit_unit_to_limit(Cost *cost, double limit) {
     cost->high = COST_CAP;
 }
 
+/* If a site stays unmatched at a charge that had to be clipped, every dual is that charge or its negative. */
+static bool restore_clipped_charge(const Problem *problem, const Slack *slack, Solution *solution) {
+    const int32_t *count = problem->cost->count;
+    if (fabs(slack->cost) != LARGEST_SAFE_COST || 2 * solution->entries == count[ROWS] + count[COLS])
+        return false;
+    for (Side side = ROWS; side <= COLS; side++)
+        for (int32_t k = 0; k < count[side]; k++)
+            solution->duals[side][k] = solution->duals[side][k] / slack->cost * (problem->penalty / 2);
+    return true;
+}
+
 static Status solve_by_simplex(const Problem *problem, bool matching, Worker *worker, Solution *solution) {
     const ArenaMark start = arena_mark(&worker->arena);
     Attempt attempt;
@@ -107,6 +118,7 @@ static Status solve_by_simplex(const Problem *problem, bool matching, Worker *wo
     if (!solution->duals[ROWS]) return STATUS_OK;
     TRY(write_duals(&solved->level, moved ? &solved->simplex : NULL, problem->totals > TOTALS_EQUAL, worker,
                     solution->duals));
+    if (restore_clipped_charge(problem, &solved->level.slack, solution)) return STATUS_OK;
     return convert_duals(&attempt.cost, solution->duals);
 }
 

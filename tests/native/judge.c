@@ -8,7 +8,7 @@ typedef struct {
     int32_t count[2];
     Real *cost; /* to be minimised */
     Real *weight[2], total[2];
-    Real mass, excess, penalty, lowest, highest, largest, least;
+    Real mass, excess, penalty, lowest, highest, largest;
     Real grain; /* costs closer than this may count as equal */
     bool balanced, optional;
 } Truth;
@@ -80,11 +80,10 @@ static Truth restate(const Problem *problem) {
                                                                : 1.0 / given->count;
     }
     t.cost = SCRATCH(Real, t.count[ROWS] * t.count[COLS]);
-    t.highest = -INFINITY, t.least = INFINITY;
+    t.highest = -INFINITY;
     for (int32_t at = 0; at < t.count[ROWS] * t.count[COLS]; at++) {
         const Real cost = t.cost[at] = true_cost(problem->cost, at / t.count[COLS], at % t.count[COLS]);
         if (cost < t.lowest) t.lowest = cost;
-        if (cost > 0 && cost < t.least) t.least = cost;
         if (cost < INFINITY && cost > t.highest) t.highest = cost;
         if (cost < INFINITY && fabs(cost) > t.largest) t.largest = fabs(cost);
     }
@@ -257,15 +256,12 @@ static void judge_refusal(const Problem *problem, Truth *t, Status status) {
     const bool partial = problem->totals == TOTALS_PARTIAL;
     const Real reach =
         fmax(t->largest, fabs(t->penalty)) * (t->count[ROWS] + t->count[COLS]) * fmax(heavier, 1);
-    /* A cost limit shares its unit with the points' costs, which may be too small for that. */
-    const bool dwarfed =
-        t->optional && problem->cost->kind == COST_POINTS && t->least < 0x1p-800 * fabs(t->penalty);
     const bool right[STATUS_OVERFLOW + 1] = {
         [STATUS_BAD_VALUE] = lighter == 0,
         [STATUS_BAD_TOTALS] =
             partial ? problem->mass > lighter : t->balanced && t->excess > allowed * heavier,
         [STATUS_INFEASIBLE] = status == STATUS_INFEASIBLE && !t->optional && is_infeasible(t, partial),
-        [STATUS_OVERFLOW] = dwarfed || reach * (problem->per_unit ? fmax(1 / t->mass, 1) : 1) > NEAR_OVERFLOW,
+        [STATUS_OVERFLOW] = reach * (problem->per_unit ? fmax(1 / t->mass, 1) : 1) > NEAR_OVERFLOW,
     };
     REQUIRE(right[status], "status %d", status);
 }

@@ -88,7 +88,7 @@ static void check_matching(const int32_t count[2]) {
     Cost cost = {.negate = variant == 0};
     draw_cost(&cost, count, kind);
     Problem problem = {.cost = &cost, .totals = variant == 1 ? TOTALS_OPTIONAL : TOTALS_SMALLER};
-    problem.penalty = ONE_OF(0, 0.3, 1, 2, 30, -1, 1e9, 1e100);
+    problem.penalty = ONE_OF(0, 0.3, 1, 2, 30, -1, 1e9, 1e100, -1e100, 1e280, 1e-200);
     EACH_SIDE problem.weights[side] = (Weights){.count = count[side], .ones = true};
     solve_and_judge(problem);
 }

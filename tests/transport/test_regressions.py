@@ -91,3 +91,28 @@ def test_the_cosine_keeps_its_digits_at_small_angles(count, d, cone, angle):
     distance = pytest.approx(plan.cost / weights.sum(), rel=1e-11, abs=0)
     assert fastemd.wasserstein(x, y, weights, weights, metric="cosine") == distance
     assert fastemd.pairwise.wasserstein([x, y], None, [weights] * 2, metric="cosine")[0, 1] == distance
+
+
+@pytest.mark.parametrize("limit", [1e200, -1e200])
+@pytest.mark.parametrize("shape", [(5, 5), (5, 8), (200, 190)])
+def test_a_cost_limit_may_dwarf_the_costs_of_points(shape, limit):
+    rng = np.random.default_rng(0)
+    x, y = (1e-60 * rng.random((count, 2)) for count in shape)
+    cost = fastemd.PointCost(x, y, p=2)
+    result = fastemd.assignment(cost, cost_limit=limit)
+    assert result.cost == pytest.approx(fastemd.assignment(cost).cost * (limit > 0), rel=1e-11, abs=0)
+    assert fastemd.certify(result, None, None, cost, cost_limit=limit).ok
+
+
+def test_a_cost_limit_survives_a_change_of_unit():
+    x, y = [[0, 0], [1, 0]], [[1e-3, 0], [1, 0]]
+    assert fastemd.assignment(fastemd.PointCost(x, y, p=100), cost_limit=1).cost == pytest.approx(
+        1e-300, rel=1e-11, abs=0
+    )
+
+
+@pytest.mark.parametrize("gap", [1.1e-3, 1.2e-3, 1.3e-3, 1.4e-3])
+def test_an_empty_bin_is_feasible_where_its_cost_underflows(gap):
+    x = np.array([0, gap, 1]) * 2**10
+    plan = fastemd.solve([1, 0, 1], [1, 0, 1], fastemd.PointCost(x, x, p=99))
+    assert plan.u[1] + plan.v[0] <= x[1] ** 99 * (1 + 1e-11)

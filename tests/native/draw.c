@@ -54,6 +54,7 @@ static double draw_value(int style, int64_t k, bool extreme) {
     if (style == 4) return 1e6 + draw_fraction();
     if (style == 5 && extreme) return ldexp(1, draw_below(200) - 100);
     if (style == 6 && extreme && draw_below(8) == 0) return ONE_OF(1e9, 1e18, 1e30, 1e300, -1e18, 1e-300);
+    if (style == 7) return power(4 * draw_fraction() - 2, 5); /* a dense core and long tails */
     return draw_fraction();
 }
 
@@ -114,7 +115,7 @@ static double *draw_directions(double *vectors, int64_t count, int32_t d, bool e
 
 static void draw_points(Cost *cost) {
     cost->metric = (Metric)draw_below(4);
-    cost->p = ONE_OF(1, 1, 2, 2, 1.5, 3, 7, 100);
+    cost->p = ONE_OF(1, 1, 2, 2, 1.5, 3, 7, 100, 1, 20);
     const int32_t d = cost->dimensions = cost->metric == METRIC_COSINE
                                              ? ONE_OF(2, 2, 3, 3, 4, 6, 7, 7, 10, 33)
                                              : ONE_OF(1, 1, 2, 2, 3, 4, 5, 9, 17, 40);
@@ -133,6 +134,7 @@ static void draw_matrix(Cost *cost) {
     const int32_t rows = cost->count[ROWS], cols = cost->count[COLS];
     const bool smooth = draw_below(3) == 0, banded = draw_below(4) == 0;
     const int forbidden = ONE_OF(0, 0, 0, 1, 4, 10); /* in 16 */
+    const double steepness = ONE_OF(1, 1, 1, 2, 12, 40);
     cost->single = draw_below(4) == 0;
     const double *drawn = draw_values(smooth ? rows + cols : rows * cols, true);
     double *values = SCRATCH(double, rows *cols);
@@ -143,7 +145,8 @@ static void draw_matrix(Cost *cost) {
             const bool allowed = forbidden == 0 || (banded ? abs(i * cols / rows - j) <= forbidden
                                                            : draw_below(16) >= forbidden);
             if (!allowed && cost->kind == COST_SPARSE) continue;
-            const double value = smooth ? fabs(drawn[i] - drawn[rows + j]) : drawn[i * cols + j];
+            const double value =
+                smooth ? pow(fabs(drawn[i] - drawn[rows + j]), steepness) : drawn[i * cols + j];
             const double limit = cost->single ? 3e38 : 1.7e308;
             values[count] = allowed        ? lesser(greater(value, -limit), limit)
                             : cost->negate ? -INFINITY

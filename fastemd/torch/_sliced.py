@@ -18,7 +18,7 @@ from fastemd.torch._batches import read_clouds, through_unit_length
 from fastemd.torch._line_gradients import Lines, line_gradients
 
 _NAMES = ("x", "y", "x_weights", "y_weights")
-_BLOCK_VALUES = 1 << 17  # projected at a time; a plan and its gradient take about ten numbers for each
+_BLOCK_VALUES = 1 << 15  # projected at a time; with the ten numbers that each one needs, they fit the cache
 
 
 def sliced_wasserstein(

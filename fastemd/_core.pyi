@@ -41,6 +41,7 @@ def line_matrix(
 def line_plans(
     xs: Layout, ys: Layout, p: float, duals: bool, workers: object
 ) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray, FloatArray]: ...
+def plain_to_matrix(value: object) -> Any: ...
 def transport(
     a: object,
     b: object,

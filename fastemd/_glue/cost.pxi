@@ -77,7 +77,7 @@ cdef object unpack_rows(list rows):
     return matrix
 
 
-cdef object plain_to_matrix(object value):
+cpdef object plain_to_matrix(object value):
     """Converts the usual matrices, which have no mask, without running Python; anything else passes through."""
     if type(value) is list:
         return unpack_rows(value)

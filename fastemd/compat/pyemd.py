@@ -145,7 +145,7 @@ def _read_problem(a: Any, b: Any, cost: Any) -> tuple[FloatArray, FloatArray, ND
         return a, b, cost
     try:
         a, b = real_array(a, _NAMES[0], masked=0.0), real_array(b, _NAMES[1], masked=0.0)
-        cost = real_array(cost, _NAMES[2], masked=math.inf)
+        cost = real_array(_core.plain_to_matrix(cost), _NAMES[2], masked=math.inf)
     except TypeError as error:
         raise ValueError(*error.args) from None
     if a.ndim != 1 or a.shape != b.shape:

@@ -34,7 +34,7 @@ def test_weights_are_ignored_where_they_have_no_meaning(twins):
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1, 1), (0, 3, 2), (3, 600, 2), (5, 70, 700), (70, 91, 701), (90, 300, 30)]
+    "shape", [(1, 1, 1), (0, 3, 2), (3, 600, 2), (99, 4, 3), (5, 70, 700), (70, 91, 701), (90, 300, 30)]
 )
 @pytest.mark.parametrize("layout", ["plain", "far", "clusters", "tiny", "huge"])
 @pytest.mark.parametrize(("dtype", "rtol"), [(np.float64, 1e-11), (np.float32, 2e-5)])

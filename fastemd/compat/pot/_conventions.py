@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._core import plain_total
+from fastemd._core import plain_to_matrix, plain_total
 from fastemd._inputs.arrays import FloatArray, is_sparse, numeric_array, real_array
 from fastemd._inputs.costs import NativeCost, read_cost
 from fastemd._inputs.errors import check_weights
@@ -23,6 +23,8 @@ _ROUNDING = 1e-13
 
 
 def read_matrix(matrix: Any) -> NativeCost:
+    if type(matrix) is list:
+        matrix = plain_to_matrix(matrix)
     if type(matrix) is np.ndarray and matrix.ndim == 2:
         return matrix
     return read_cost(matrix if is_sparse(matrix) else numeric_array(matrix, "M"), "M")

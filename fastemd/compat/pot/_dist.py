@@ -16,7 +16,7 @@ _FLOAT32 = np.dtype(np.float32)
 _UNWEIGHTED = ("jensenshannon", "mahalanobis", "seuclidean")
 _FROM_PRODUCTS = {"sqeuclidean": 0, "euclidean": 1, "cosine": 2, "correlation": 2}  # as FromProducts in C
 _PRODUCT_DIMENSIONS = 10  # from here up, a matrix product is quicker than differences
-_PANEL_POINTS = 6  # and below this many columns, which leave the lanes of differences idle
+_PANEL_POINTS, _MANY_POINTS = 6, 64  # fewer columns leave most lanes idle, so many rows take their place
 _CENTRING_POINTS, _CENTRING_WORK = 16, 1 << 22  # below these, differences cost less than a new origin
 # A squared distance under this share of the points' squared norms is taken from differences after all.
 _LEAST_SHARE = {FLOAT64: 2.0**-10, _FLOAT32: 2.0**-4}
@@ -57,8 +57,7 @@ def dist(
     if w is not None or not built_in:
         matrix = _cdist(x, y, metric, p, w)
         return matrix.astype(dtype, copy=False) if built_in or metric == "minkowski" else matrix
-    short_points = x.shape[1] < _PRODUCT_DIMENSIONS and len(y) >= _PANEL_POINTS
-    if metric == "cityblock" or (metric in POINT_METRICS and short_points):
+    if metric == "cityblock" or (metric in POINT_METRICS and x.shape[1] < _PRODUCT_DIMENSIONS):
         matrix = _from_differences(x, y, metric, dtype)
     else:
         first = _plain(x, dtype)
@@ -100,6 +99,8 @@ def _cdist(x: NDArray[Any], y: NDArray[Any], metric: Any, p: float, w: ArrayLike
 
 
 def _from_differences(x: NDArray[Any], y: NDArray[Any], metric: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+    if len(y) < _PANEL_POINTS and len(x) >= _MANY_POINTS:
+        return np.ascontiguousarray(_from_differences(y, x, metric, dtype).T)
     matrix = np.empty((len(x), len(y)), dtype)
     _core.fill_distances(Geometry(_plain(x, FLOAT64), _plain(y, FLOAT64), *POINT_METRICS[metric]), matrix)
     return matrix

@@ -38,18 +38,24 @@ static Status survey_matrix(const Cost *cost, Worker *worker, int64_t values, Su
     return STATUS_OK;
 }
 
+void cost_trust(Cost *cost) {
+    cost->stride[ROWS] = cost->count[COLS];
+    cost->stride[COLS] = 1;
+    cost->scale = cost->negate ? -1 : 1;
+    cost->unchecked = true;
+}
+
 static Status prepare_matrix(Cost *cost, Worker *worker) {
     const int64_t pairs = (int64_t)cost->count[ROWS] * cost->count[COLS];
     const int64_t values = cost->kind == COST_SPARSE ? cost->starts[cost->count[ROWS]] : pairs;
-    cost->stride[ROWS] = cost->count[COLS];
-    cost->stride[COLS] = 1;
+    cost_trust(cost);
     Survey survey;
     TRY(survey_matrix(cost, worker, values, &survey));
     if (survey.has_nan || (cost->negate ? survey.has_plus_infinity : survey.has_minus_infinity))
         return STATUS_BAD_VALUE;
     if (survey.low > survey.high) survey.low = survey.high = 0;
-    const double size = greater(-survey.low, survey.high) > LARGEST_SAFE_COST ? 0x1p-84 : 1;
-    cost->scale = cost->negate ? -size : size;
+    if (greater(-survey.low, survey.high) > LARGEST_SAFE_COST) cost->scale *= 0x1p-84;
+    cost->unchecked = false;
     cost->low = cost->scale * (cost->negate ? survey.high : survey.low);
     cost->high = cost->scale * (cost->negate ? survey.low : survey.high);
     cost->forbids = values < pairs || survey.has_plus_infinity || survey.has_minus_infinity;

@@ -32,6 +32,7 @@ typedef struct {
 
     /* Set by cost_prepare. Solvers see costs in units of their own, in which sums cannot overflow. */
     double low, high; /* bounds on the finite costs, in those units */
+    bool unchecked;   /* only `stride` and `scale` are set: see cost_trust */
     bool forbids;     /* some pair is not allowed */
     double scale;     /* what multiplies a matrix's values, or the coordinates */
     double unit;      /* points: if not 0, costs are (distance / unit)^p, computed the slow, safe way */
@@ -39,6 +40,9 @@ typedef struct {
 
 /* Checks every value, and sets the fields above. */
 CHECKED Status cost_prepare(Cost *cost, Worker *worker);
+
+/* Instead, for a dense cost whose reader will notice bad and huge values itself. */
+void cost_trust(Cost *cost);
 
 /* In the caller's units; infinite for a pair that is not allowed. */
 double cost_of_pair(const Cost *cost, int32_t row, int32_t col);

@@ -112,7 +112,7 @@ Status source_as_matrix(const CostSource *source, Side down, Worker *worker, Cos
     for (int32_t j = cols; j < stride; j++)
         for (int32_t i = 0; i < rows; i++) matrix[(int64_t)i * stride + j] = INFINITY;
     *cost = dense_cost(matrix, false, rows, stride, stride);
-    cost->high = source->cost->high;
+    cost->unchecked = true;
     *dense = (CostSource){.cost = cost, .sites = {{.count = rows}, {.count = stride}}};
     return STATUS_OK;
 }

@@ -7,3 +7,6 @@
  * them; false for noise and for points in many dimensions. Judged on a sample, and only ever a matter of
  * speed. */
 bool has_smooth_costs(const CostSource *source);
+
+/* Whether two rows can often swap their columns at no cost, as with distances along a line or a lattice. */
+bool has_tied_plans(const CostSource *source);

@@ -63,6 +63,15 @@ ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
 #endif
 }
 
+/* Stores the lanes of `value` in which a < b. */
+ALWAYS_INLINE void vec_store_if_less(double *to, Vec value, Vec a, Vec b) {
+#if defined(INTRINSIC) && VECTOR_BYTES == 64
+    _mm512_mask_storeu_pd(to, _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), value);
+#else
+    vec_store(to, vec_select((Mask)(a < b), value, vec_load(to)));
+#endif
+}
+
 /* As lesser and greater: b where either is NaN. */
 #ifdef INTRINSIC
 ALWAYS_INLINE Vec vec_min(Vec a, Vec b) { return INTRINSIC(min_pd)(a, b); }

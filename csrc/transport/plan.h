@@ -1,7 +1,7 @@
 /* From a solver's answer to a plan in the caller's numbering. */
 #pragma once
 
-#include "matching/paths.h"
+#include "matching/matching.h"
 #include "transport/transport.h"
 
 typedef struct {

@@ -101,11 +101,12 @@ static bool restore_clipped_charge(const Problem *problem, const Slack *slack, S
     return true;
 }
 
-static Status solve_by_simplex(const Problem *problem, bool matching, Worker *worker, Solution *solution) {
+static Status solve_by_simplex(const Problem *problem, const Cost *cost, bool matching, Worker *worker,
+                               Solution *solution) {
     const ArenaMark start = arena_mark(&worker->arena);
     Attempt attempt;
     const Solved *solved = &attempt.solved;
-    attempt.cost = *problem->cost;
+    attempt.cost = *cost;
     if (problem->totals == TOTALS_OPTIONAL) fit_unit_to_limit(&attempt.cost, fabs(problem->penalty));
     attempt.solved.level.matching = matching;
     TRY(attempt_solve(problem, worker, &attempt));
@@ -129,7 +130,7 @@ static Status rematch(const Problem *problem, Worker *worker, Solution *solution
     partial.totals = TOTALS_PARTIAL;
     partial.mass = (double)solution->entries;
     Solution pairs = {.ends = {solution->ends[ROWS], solution->ends[COLS]}};
-    TRY(solve_by_simplex(&partial, false, worker, &pairs));
+    TRY(solve_by_simplex(&partial, problem->cost, false, worker, &pairs));
     solution->value = pairs.value;
     return STATUS_OK;
 }
@@ -139,9 +140,14 @@ static Status solve_as_stored(const Problem *problem, Worker *worker, Solution *
     Masses masses;
     const bool matching = is_matching(problem, &masses);
     bool solved = false;
-    if (matching) TRY(solve_by_paths(problem, &masses, worker, solution, &solved));
+    const Status status = matching ? solve_by_paths(problem, &masses, worker, solution, &solved) : STATUS_OK;
     arena_release(&worker->arena, start);
-    if (!solved) TRY(solve_by_simplex(problem, matching, worker, solution));
+    if (solved || (status != STATUS_OK && status != STATUS_INFEASIBLE)) return status;
+    Cost cost = *problem->cost;
+    if (cost.unchecked) TRY(cost_prepare(&cost, worker));
+    /* Unless the paths were blocked by the overflow of costs that have now been scaled down. */
+    if (status == STATUS_INFEASIBLE && cost.scale == problem->cost->scale) return status;
+    TRY(solve_by_simplex(problem, &cost, matching, worker, solution));
     arena_release(&worker->arena, start);
     const bool drowned =
         problem->totals == TOTALS_OPTIONAL && solution->entries > 0 &&
@@ -163,10 +169,14 @@ static Status match_nothing(const Problem *problem, Solution *solution) {
 
 Status transport_prepare(Problem *problem, Cost *cost, Worker *worker) {
     problem->cost = cost;
+    const bool wants_largest = problem->totals == TOTALS_PENALISED && isnan(problem->penalty);
+    /* An easy matching reads the matrix only once, so a pass to check it would double the time. */
+    if (cost->kind == COST_DENSE && !wants_largest && is_matching(problem, &(Masses){0})) {
+        cost_trust(cost);
+        return STATUS_OK;
+    }
     TRY(cost_prepare(cost, worker));
-    if (problem->totals == TOTALS_PENALISED && isnan(problem->penalty))
-        TRY(largest_cost(cost, worker, &problem->penalty));
-    return STATUS_OK;
+    return wants_largest ? largest_cost(cost, worker, &problem->penalty) : STATUS_OK;
 }
 
 Status transport_solve(const Problem *problem, Worker *worker, Solution *solution) {

@@ -19,6 +19,10 @@ MATRICES = {
     "low-rank": lambda rng, n, m: rng.normal(size=(n, 2)) @ rng.normal(size=(2, m)),
     "points": lambda rng, n, m: cdist(*CLOUDS["gaussian"](rng, n, m, 2)).astype(np.float32),
     "clusters": lambda rng, n, m: np.asfortranarray(cdist(*CLOUDS["clusters"](rng, n, m, 2), "sqeuclidean")),
+    "line": lambda rng, n, m: cdist(*CLOUDS["gaussian"](rng, n, m, 1)),
+    "many-scales": lambda rng, n, m: np.exp(10 * rng.normal(size=(n, m))),
+    "plateau": lambda rng, n, m: np.where(rng.random((n, m)) < 4 / m, rng.random((n, m)), 1),
+    "sentinel": lambda rng, n, m: np.where(rng.random((n, m)) < 0.6, 1e18, rng.random((n, m))),
     "forbidden": lambda rng, n, m: np.where(rng.random((n, m)) < 0.6, np.inf, rng.normal(size=(n, m))),
 }
 
@@ -58,13 +62,40 @@ def test_small_against_scipy(kind, isa):
         check_against_scipy(MATRICES[kind](rng, n, n if turn % 3 else m), turn % 2 == 1)
 
 
-@pytest.mark.parametrize("shape", [(330, 330), (400, 403), (403, 400), (250, 400), (900, 70)])
+@pytest.mark.parametrize("shape", [(97, 97), (120, 131), (330, 330), (400, 403), (403, 400), (250, 400), (900, 70)])
 @pytest.mark.parametrize("kind", MATRICES)
 def test_large_against_scipy(kind, shape, isa):
     rng = np.random.default_rng([*shape, len(isa)])
     maximize = bool(rng.integers(2))
     matching, cost = check_against_scipy(MATRICES[kind](rng, *shape), maximize)
     assert fastemd.certify(matching, None, None, cost, maximize=maximize).ok
+
+
+@pytest.mark.parametrize("kind", ["random", "points"])
+def test_past_the_largest_table(kind):
+    check_against_scipy(MATRICES[kind](np.random.default_rng(0), 1210, 1213), False)
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (9, 21), (21, 9), (70, 70), (5, 333), (333, 333)])
+@pytest.mark.parametrize("kind", ["random", "constant", "points"])
+def test_a_bad_value_is_found_wherever_it_lies(kind, shape, isa):
+    rng = np.random.default_rng(0)
+    for place in (0, -1, *rng.integers(shape[0] * shape[1], size=6)):
+        for bad, maximize in ((np.nan, False), (-np.inf, False), (np.nan, True), (np.inf, True)):
+            cost = MATRICES[kind](rng, *shape)
+            cost.flat[place] = bad
+            with pytest.raises(ValueError, match="cost") as caught:
+                fastemd.assignment(cost, maximize=maximize)
+            assert not isinstance(caught.value, fastemd.InfeasibleError)
+
+
+@pytest.mark.parametrize("size", [4, 60, 320])
+def test_costs_whose_sums_overflow(size, isa):
+    rng = np.random.default_rng(size)
+    cost = np.where(rng.random((size, size)) < 0.5, 1.7e308, rng.normal(size=(size, size)) * 1e305)
+    np.fill_diagonal(cost, 1e305)
+    expected = cost[linear_sum_assignment(cost * 2.0**-100)].sum()
+    assert fastemd.assignment(cost).cost == pytest.approx(expected, rel=1e-11)
 
 
 def partial_matchings(n, m):

@@ -1,0 +1,16 @@
+/* Matchings that are small, of middling size, or easy: augmenting paths, from the best prices to be had. */
+#pragma once
+
+#include "matching/paths.h"
+
+/* Optimal pairs. Each site of the short side has a partner. */
+typedef struct {
+    Side short_side;
+    int32_t *partner[2]; /* by the short side, then by the long side, where it may be FREE */
+    double *paid;        /* by the short side */
+    double *price;       /* by the long side: minus the dual */
+} Pairs;
+
+/* Gives up, with `*solved` false, where the simplex would be quicker or more exact. An unchecked cost that
+ * holds a bad or huge value is never solved, but may be reported as infeasible. */
+CHECKED Status match_by_paths(const Cost *cost, Worker *worker, Pairs *pairs, bool *solved);

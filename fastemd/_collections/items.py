@@ -81,7 +81,7 @@ class Items(NamedTuple):
 
 
 def grid_of(cost: object) -> Grid:
-    native = cost._geometry if isinstance(cost, GridCost) else cost
+    native = read_cost(cost) if isinstance(cost, GridCost) else cost
     return native.grid if isinstance(native, Geometry) else None
 
 

@@ -241,3 +241,9 @@ def test_certify_refuses_wrong_matchings():
     assert not any(fastemd.certify(result, None, None, COST).ok for result in wrong)
     assert not fastemd.certify(matching, None, None, COST, maximize=True).ok
     assert not fastemd.certify(matching, None, None, COST, cost_limit=1.5).ok
+
+
+def test_pickles_name_the_public_classes():
+    cost = fastemd.PointCost([0, 1], [2, 3])
+    for value in cost, fastemd.GridCost(2), fastemd.solve(None, None, cost), fastemd.assignment(cost):
+        assert f"cfastemd\n{type(value).__name__}\n".encode() in pickle.dumps(value, protocol=2)

@@ -63,7 +63,7 @@ def wasserstein_1d(
     u, v, a, b, mass, dtype = _read_samples(u_values, v_values, u_weights, v_weights)
     in_order = require_sort or ((u[1:] >= u[:-1]).all() and (v[1:] >= v[:-1]).all())
     if in_order and not return_plans:
-        return dtype.type(mass * _power(u, v, a, b, p))
+        return np.asarray(mass * _power(u, v, a, b, p), dtype)[()]
     shape = u.shape[1:]
     x, y = u.reshape(len(u), -1).T, v.reshape(len(v), -1).T
     first, second = (
@@ -73,10 +73,10 @@ def wasserstein_1d(
     rows, cols, flow, _, _ = line_plan(keys[0], keys[1], first, second, names=_NAMES)
     flow *= np.reshape(mass, (-1, 1))
     if in_order:
-        loss = dtype.type(mass * _power(u, v, a, b, p))
+        loss = np.asarray(mass * _power(u, v, a, b, p), dtype)[()]
     else:
         gaps = np.take_along_axis(x, rows, 1) - np.take_along_axis(y, cols, 1)
-        loss = dtype.type((flow * np.abs(gaps) ** p).sum(axis=1).reshape(shape))
+        loss = np.asarray((flow * np.abs(gaps) ** p).sum(axis=1).reshape(shape), dtype)[()]
     if not return_plans:
         return loss
     # POT's plans have n + m entries, so the last comes twice, without flow.

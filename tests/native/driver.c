@@ -59,8 +59,8 @@ static uint64_t scribble_counter;
 
 static void scribble(int signal) {
     (void)signal;
-    if (ticks_to_wait-- > 0) return;
-    if (--scribbles_left <= 0) set_timer(ITIMER_REAL, 0);
+    if (ticks_to_wait-- > 0 || scribbles_left == 0) return;
+    if (--scribbles_left == 0) set_timer(ITIMER_REAL, 0);
     static const double values[] = {NAN, INFINITY, -INFINITY, 0,      -1,      0.5,
                                     3,   1e6,      1e300,     -1e300, 1.7e308, 1e-320};
     const double value = values[scramble_below(scribble_counter++, sizeof values / sizeof *values)];
@@ -96,7 +96,10 @@ static Status run_scribbled(Call call, void *arguments) {
     return run_plainly(call, arguments);
 }
 
+void __sanitizer_print_stack_trace(void) __attribute__((weak));
+
 static void give_up(int signal) {
+    if (signal != SIGABRT && __sanitizer_print_stack_trace) __sanitizer_print_stack_trace();
     fprintf(stderr, "seed %ld %s\n", seed,
             signal == SIGPROF   ? "does not end"
             : signal == SIGTERM ? "was stopped"

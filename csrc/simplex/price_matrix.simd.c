@@ -1,7 +1,7 @@
 #include "runtime/vector.h"
 #include "simplex/pricing.h"
 
-ALWAYS_INLINE Vec row_least(const double *costs, const double *price, int64_t stride) {
+ALWAYS_INLINE double row_least(const double *costs, const double *price, int64_t stride) {
     Vec least[WIDEST_LANES / LANES];
     for (int v = 0; v < WIDEST_LANES / LANES; v++)
         least[v] = vec_load(costs + v * LANES) + vec_load(price + v * LANES);
@@ -9,12 +9,12 @@ ALWAYS_INLINE Vec row_least(const double *costs, const double *price, int64_t st
         for (int v = 0; v < WIDEST_LANES / LANES; v++)
             least[v] = vec_min(vec_load(costs + j + v * LANES) + vec_load(price + j + v * LANES), least[v]);
     for (int v = 1; v < WIDEST_LANES / LANES; v++) least[0] = vec_min(least[v], least[0]);
-    return vec_spread_min(least[0]);
+    return vec_spread_min(least[0])[0];
 }
 
 /* The first column that attains row_least, 64 columns to a branch; -1 if a cost has turned into NaN since it
  * was checked. */
-ALWAYS_INLINE int32_t locate(const double *costs, const double *price, int64_t stride, Vec least) {
+ALWAYS_INLINE int32_t locate(const double *costs, const double *price, int64_t stride, double least) {
     for (int64_t first = 0; first < stride; first += 64) {
         uint64_t hits = 0;
         for (int64_t j = first; j < min_int(first + 64, stride); j += LANES)
@@ -41,8 +41,7 @@ Status KERNEL(descend_matrix)(Simplex *simplex, int64_t *pivots_left) {
         double best = -simplex->tolerance;
         int32_t best_row = -1;
         for (int32_t k = 0; k < block; k++) {
-            const double reduced =
-                row_least(matrix->costs + i * stride, tree->price, stride)[0] - row_price[i];
+            const double reduced = row_least(matrix->costs + i * stride, tree->price, stride) - row_price[i];
             best_row = reduced < best ? i : best_row;
             best = lesser(reduced, best);
             i = i + 1 == rows ? 0 : i + 1;
@@ -74,8 +73,8 @@ void KERNEL(seed_from_matrix)(Simplex *simplex) {
         const double *costs = matrix->costs;
         for (int32_t row = tree->root + 1; row < tree->count; row++, costs += matrix->stride) {
             if (tree->node[row].parent != tree->root || tree->node[row].flow == 0) continue;
-            const Vec least = row_least(costs, price, matrix->stride);
-            const int32_t j = least[0] < INFINITY ? locate(costs, price, matrix->stride, least) : -1;
+            const double least = row_least(costs, price, matrix->stride);
+            const int32_t j = least < INFINITY ? locate(costs, price, matrix->stride, least) : -1;
             if (j < 0) continue;
             simplex_seed(simplex, (Arc){row, j, costs[j]});
             price[j] = tree->node[j].parent == tree->root ? 0 : INFINITY;

@@ -1,5 +1,6 @@
-"""Threads, Ctrl-C, progress and memory, for one long solve."""
+"""Threads, Ctrl-C, progress, memory and the limits on size."""
 
+import contextlib
 import subprocess
 import sys
 import threading
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from families import CLOUDS
+from scipy.sparse import coo_array, csc_array, csr_array
 from scipy.spatial.distance import cdist
 
 import fastemd
@@ -78,33 +80,101 @@ print(fastemd.emd([1], [1], [[2]]))
     assert words == ["True", "False", "2.0"], errors
 
 
-@pytest.mark.parametrize("size", [40, 400])
-def test_inputs_that_change_meanwhile_never_crash(size):
-    rng = np.random.default_rng(0)
-    cost, points, stop = rng.random((size, size)), rng.random((2, size, 2)), threading.Event()
+@pytest.mark.unsanitized
+@pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
+def test_sizes_at_and_past_the_limit_under_a_cap():
+    words, errors = run_python("""
+import resource, numpy as np, scipy.sparse, fastemd
+arrays = [np.zeros((count, 2)) for count in (2**25, 2**25 + 1)]  # never written, so they take no memory
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 100_000_000, -1))
+for x in arrays:
+    for call in (
+        lambda: fastemd.emd(None, None, x),
+        lambda: fastemd.assignment(x.T),
+        lambda: fastemd.solve(None, None, scipy.sparse.coo_array(x.shape)),
+        lambda: fastemd.wasserstein(x, [[0, 1], [1, 0]]),
+        lambda: fastemd.GridCost(len(x)),
+        lambda: fastemd.batch.emd(None, None, x[None]),
+        lambda: fastemd.pairwise.wasserstein(x[None], [[[0, 1], [1, 0]]]),
+    ):
+        try:
+            call()
+        except MemoryError:
+            print("memory")
+        except ValueError as error:
+            print("refused" if "at most 33,554,432" in str(error) else error)
+""")
+    assert words == ["memory"] * 7 + ["refused"] * 7, errors
+
+
+@contextlib.contextmanager
+def scribbled(arrays):
+    """Meanwhile, another thread spoils the arrays and puts them right, over and over."""
+    rng, stop = np.random.default_rng(0), threading.Event()
+    wild = {
+        "f": [np.nan, np.inf, -np.inf, 1e308, -1e308, 0, 0.5],
+        "i": [0, 1, 5, 39, -1, 2**31 - 1, -(2**31)],
+    }
 
     def scribble():
-        values = [np.nan, np.inf, -np.inf, 1e308, -1e308, 0.5]
-        for _ in range(1000):
-            if stop.wait(1e-4):
-                return
-            for array in (cost, points):
-                places = rng.integers(array.size, size=20)
-                array.flat[places] = rng.choice(values, 20)
-                stop.wait(1e-4)
-                array.flat[places] = rng.random(20)
+        while not stop.wait(1e-5):
+            array = arrays[rng.integers(len(arrays))].reshape(-1)
+            part = array[rng.integers(array.size) :: rng.choice([1, 7, 1000])]
+            saved = part.copy()
+            part[:] = rng.choice(wild[array.dtype.kind])
+            stop.wait(1e-5)
+            part[:] = saved
 
-    outcomes = 0
     thread = threading.Thread(target=scribble)
     thread.start()
     try:
-        for turn in range(60):
-            try:
-                form = fastemd.PointCost(*points) if turn % 3 == 0 else cost
-                outcomes += len(fastemd.solve(None, None, form, mass=0.5 if turn % 2 else None).u) == size
-            except (ValueError, OverflowError):
-                outcomes += 1
+        yield
     finally:
         stop.set()
         thread.join()
-    assert outcomes == 60
+
+
+def calls_on_changing_inputs(size):
+    """By name: the arrays to change, and a call that gives an array of `size` numbers."""
+    rng = np.random.default_rng(0)
+    cost, weights = rng.random((size, size)), rng.random((2, size))
+    flat, deep, clouds = (rng.random(shape) for shape in [(2, size, 2), (2, size, 9), (size, 6, 2)])
+    rows, columns, entries = (form(cost * (cost < 0.5)) for form in (csr_array, csc_array, coo_array))
+    histograms, start = csr_array(np.eye(size) + (cost < 0.05)), fastemd.solve(None, None, cost)
+    start.u.flags.writeable = start.v.flags.writeable = True
+
+    def solve(cost, **options):
+        return fastemd.solve(*weights, cost, mass="min", **options).u
+
+    def parts(matrix):
+        return [matrix.data, matrix.indices, matrix.indptr]
+
+    return {
+        "matrix": ([cost, weights], lambda: solve(cost)),
+        "matching": ([cost], lambda: fastemd.assignment(cost).u),
+        "partial": ([cost], lambda: fastemd.solve(None, None, cost, mass=0.5).u),
+        "warm": ([start.u, start.v], lambda: solve(cost, warm_start=start)),
+        "points": ([flat, weights], lambda: solve(fastemd.PointCost(*flat))),
+        "screened": ([deep], lambda: solve(fastemd.PointCost(*deep))),
+        "cosine": ([flat], lambda: solve(fastemd.PointCost(flat[0], flat[0], metric="cosine"))),
+        "csr": (parts(rows), lambda: solve(rows)),
+        "csc": (parts(columns), lambda: solve(columns)),
+        "coo": ([entries.data, entries.row, entries.col], lambda: solve(entries)),
+        "histograms": (
+            parts(histograms),
+            lambda: fastemd.batch.solve(histograms, histograms, cost, mass="min"),
+        ),
+        "batch": ([clouds], lambda: fastemd.batch.wasserstein(clouds, clouds[::-1])),
+        "nearest": ([clouds], lambda: fastemd.nearest.wasserstein(clouds, clouds[:9])[1]),
+    }
+
+
+@pytest.mark.parametrize("size", [40, 320])
+def test_inputs_that_change_meanwhile_never_crash(size):
+    for arrays, call in calls_on_changing_inputs(size).values():
+        with scribbled(arrays), np.errstate(all="ignore"):
+            for _ in range(1000 // size):
+                with contextlib.suppress(ValueError, OverflowError, MemoryError):
+                    assert len(call()) == size
+        assert len(call()) == size

@@ -88,6 +88,7 @@ static const double DUST = 0x1p-36;
 /* Raises the penalty until the plan is feasible. */
 static Status place_all_weight(Simplex *simplex, bool only_dust) {
     tree_thread(&simplex->tree);
+    simplex->penalty = greater(simplex->penalty, DBL_MIN); /* one that has underflowed could not grow */
     charge_penalty(simplex, false);
     double growth = 2, unplaced_before = INFINITY, sufficient = 0;
     /* A larger penalty lets prices stray further, so the arcs at hand are renewed as it grows. */
@@ -163,7 +164,7 @@ Status simplex_run(Simplex *simplex) {
             return STATUS_OK;
         size_before = lesser(size, size_before), mean_before = lesser(mean, mean_before);
         TRY(reseed_from_solid_arcs(simplex));
-        simplex->penalty = greater(simplex_mean_cost(simplex), DBL_MIN);
+        simplex->penalty = simplex_mean_cost(simplex);
         TRY(place_all_weight(simplex, true));
         centre_prices(simplex);
         TRY(reach_optimum(simplex));

@@ -1,8 +1,8 @@
 # Checks the C core without Python; driver.c lists the checks.
 #
-#   make check                                   seeded problems, then failing allocations
+#   make check                                   seeded problems, failing allocations and changing inputs
 #   make check CC=aarch64-linux-gnu-gcc LDFLAGS=-static RUNNER=qemu-aarch64 BUILD=/tmp/arm
-#   make sanitize                                the same and changing inputs, under ASan and UBSan
+#   make sanitize                                the same under ASan and UBSan
 #   make races                                   the threaded paths under TSan
 #   make fuzz SECONDS=600                        libFuzzer under ASan and UBSan
 ROOT := ../..
@@ -23,9 +23,9 @@ CORE := $(SOURCES:%=$(BUILD)/baseline/%.o) \
 CHECKS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out driver.c,$(wildcard *.c)))
 
 .PHONY: check sanitize races fuzz core run-seeded run-allocations run-scribbled run-threads run-fuzzer
-check: run-seeded run-allocations
+check: run-seeded run-allocations run-scribbled
 sanitize:
-	$(MAKE) check run-scribbled BUILD=$(BUILD)-asan CFLAGS="$(SANITIZE)"
+	$(MAKE) check BUILD=$(BUILD)-asan CFLAGS="$(SANITIZE)"
 races:
 	$(MAKE) run-threads BUILD=$(BUILD)-tsan CFLAGS="$(CHECKING) -fsanitize=thread"
 fuzz:

@@ -61,7 +61,8 @@ static double draw_value(int style, int64_t k, bool extreme) {
 double *draw_values(int64_t count, bool extreme) {
     double *values = INPUT(double, count);
     const int style = draw_below(9);
-    const double scale = extreme ? ONE_OF(1, 1, 1, 1, 1, -1, 1e-30, 1e30, 1e-160, 1e150, 1e-300, 1e300) : 1;
+    const double scale =
+        extreme ? ONE_OF(1, 1, 1, 1, 1, -1, 1e-30, 1e30, 1e-160, 1e150, 1e-300, 1e300, 1, 1, 1, 1e-321) : 1;
     for (int64_t k = 0; k < count; k++)
         values[k] = lesser(greater(scale * draw_value(style, k, extreme), -1.7e308), 1.7e308);
     return values;

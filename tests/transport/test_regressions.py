@@ -116,3 +116,9 @@ def test_an_empty_bin_is_feasible_where_its_cost_underflows(gap):
     x = np.array([0, gap, 1]) * 2**10
     plan = fastemd.solve([1, 0, 1], [1, 0, 1], fastemd.PointCost(x, x, p=99))
     assert plan.u[1] + plan.v[0] <= x[1] ** 99 * (1 + 1e-11)
+
+
+def test_costs_of_a_few_subnormal_steps_are_solved():
+    rng = np.random.default_rng(0)
+    steps, a, b = rng.integers(0, 60, (3000, 30)), np.ones(3000), np.full(30, 100.0)
+    assert fastemd.emd(a, b, steps * 5e-324) == fastemd.emd(a, b, steps) * 5e-324

@@ -6,8 +6,9 @@
 
 /* Up to this, a cost is written out as a matrix, and paths from any prices beat the simplex. */
 enum { MOST_SMALL_PAIRS = TUNED(300 * 300, 10 * 10) };
-/* Between these sizes, estimated prices pay. Above them the table no longer fits a cache. */
-enum { LEAST_ESTIMATED = TUNED(40, 6), MOST_ESTIMATED = TUNED(1200, 24) };
+/* Between these sizes, estimated prices pay. Above them the table no longer fits a cache. Its rows must
+ * fill a vector. */
+enum { LEAST_ESTIMATED = TUNED(40, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 24) };
 /* Rows of points in more dimensions are too slow to compute again for each path. */
 enum { MOST_RECOMPUTED_DIMENSIONS = 16 };
 

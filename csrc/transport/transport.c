@@ -52,6 +52,13 @@ static Status refit_unit(const Problem *problem, Worker *worker, ArenaMark start
     }
 }
 
+/* a * b / c, though either step alone might leave the range of doubles. */
+static double product_over(double a, double b, double c) {
+    int exponent[3];
+    const double fraction = frexp(a, &exponent[0]) * frexp(b, &exponent[1]) / frexp(c, &exponent[2]);
+    return ldexp(fraction, exponent[0] + exponent[1] - exponent[2]);
+}
+
 /* `sum` is the plan's cost in the solver's units. */
 static Status report_value(const Problem *problem, const Cost *cost, const Masses *masses, double sum,
                            Solution *solution) {
@@ -60,7 +67,7 @@ static Status report_value(const Problem *problem, const Cost *cost, const Masse
     solution->value = problem->root ? raise_to(sum * masses->flow_unit, 1 / cost->p) * solver_length(cost) /
                                           distance_factor(cost)
                                     : cost_to_caller(cost, sum, masses->flow_unit / divisor);
-    if (penalised) solution->value += problem->penalty * (masses->excess / divisor);
+    if (penalised) solution->value += product_over(problem->penalty, masses->excess, divisor);
     solution->mass = masses->moved;
     solution->entries = solution->arcs = 0;
     return isfinite(solution->value) ? STATUS_OK : STATUS_OVERFLOW;

@@ -122,3 +122,9 @@ def test_costs_of_a_few_subnormal_steps_are_solved():
     rng = np.random.default_rng(0)
     steps, a, b = rng.integers(0, 60, (3000, 30)), np.ones(3000), np.full(30, 100.0)
     assert fastemd.emd(a, b, steps * 5e-324) == fastemd.emd(a, b, steps) * 5e-324
+
+
+@pytest.mark.parametrize(("penalty", "expected"), [(0, 2), (1e-300, 1e100)])
+def test_a_penalty_per_unit_does_not_overflow_on_the_way(penalty, expected):
+    value = fastemd.emd([1e-200], [1e200], [[2]], extra_mass_penalty=penalty, per_unit=True)
+    assert value == pytest.approx(expected, rel=1e-11)

@@ -16,7 +16,7 @@ void tree_check(const Tree *tree, const double *weight) {
         double flow = node[k].flow;
         while (size < node[k].size) {
             const int32_t child = tree->next[last];
-            assert(node[child].parent == k);
+            assert(tree->parent[child] == k);
             assert(k == tree->root || is_row(tree, child) != is_row(tree, k));
             size += node[child].size;
             flow += node[child].flow;

@@ -1,6 +1,8 @@
 #include "simplex/pricing.h"
 
 enum { SHORTEST_BLOCK = 256, LONGEST_BLOCK = 8192 };
+/* For each node, in one sweep. Stopping there halves the pricing and adds no pivots. */
+static const double FEW_PIVOTS = 0.07;
 
 /* Notes hits in a word and lists them afterwards, so that neither a branch nor an address waits on a price.
  */
@@ -28,10 +30,15 @@ static inline int most_violated(const Simplex *simplex, const Arc **violated, in
     return best;
 }
 
-Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left) {
+static Status pivot_on_list(Simplex *simplex, ArcList *list, Pieces *pieces, int64_t *pivots_left) {
     const Arc *violated[LONGEST_BLOCK];
-    double pivot_work = 0; /* a running mean */
+    double pivot_work = 0;                          /* a running mean */
+    int64_t priced = 0, left_before = *pivots_left; /* of this sweep through the list */
     for (int64_t clean = 0; clean < list->count && *pivots_left > 0;) {
+        if (priced >= list->count) {
+            if (simplex->hurried && left_before - *pivots_left < FEW_PIVOTS * simplex->tree.count) break;
+            priced = 0, left_before = *pivots_left;
+        }
         const int64_t wanted =
             min_int(SHORTEST_BLOCK + (int64_t)(list->choosy * 0.3 * pivot_work), LONGEST_BLOCK);
         const int64_t block = min_int(wanted, list->count - list->next);
@@ -40,9 +47,11 @@ Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left) {
         list->next = list->next + block == list->count ? 0 : list->next + block;
         clean = found ? 0 : clean + block;
         int64_t work = 0;
+        priced += block;
         for (int turns = 1 + found / 4, best; turns > 0 && (!list->choosy || work < 6 * block); turns--) {
             if ((best = most_violated(simplex, violated, found)) < 0) break;
             const int32_t touched = tree_pivot(&simplex->tree, *violated[best]);
+            pieces_review(pieces, &simplex->tree);
             violated[best] = violated[--found];
             pivot_work += (touched - pivot_work) / 64;
             work += touched;
@@ -51,4 +60,14 @@ Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left) {
         TRY(worker_spend(simplex->worker, block + 3 * work));
     }
     return STATUS_OK;
+}
+
+Status descend_list(Simplex *simplex, ArcList *list, int64_t *pivots_left) {
+    const ArenaMark mark = arena_mark(&simplex->worker->arena);
+    Pieces pieces;
+    TRY(pieces_open(&pieces, &simplex->tree, simplex->worker));
+    const Status status = pivot_on_list(simplex, list, &pieces, pivots_left);
+    pieces_join(&simplex->tree);
+    arena_release(&simplex->worker->arena, mark);
+    return status;
 }

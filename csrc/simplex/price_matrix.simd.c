@@ -72,12 +72,12 @@ void KERNEL(seed_from_matrix)(Simplex *simplex) {
         progress = false;
         const double *costs = matrix->costs;
         for (int32_t row = tree->root + 1; row < tree->count; row++, costs += matrix->stride) {
-            if (tree->node[row].parent != tree->root || tree->node[row].flow == 0) continue;
+            if (tree->parent[row] != tree->root || tree->node[row].flow == 0) continue;
             const double least = row_least(costs, price, matrix->stride);
             const int32_t j = least < INFINITY ? locate(costs, price, matrix->stride, least) : -1;
             if (j < 0) continue;
             simplex_seed(simplex, (Arc){row, j, costs[j]});
-            price[j] = tree->node[j].parent == tree->root ? 0 : INFINITY;
+            price[j] = tree->parent[j] == tree->root ? 0 : INFINITY;
             progress = true;
         }
     }

@@ -77,8 +77,9 @@ Status reseed_from_solid_arcs(Simplex *simplex) {
     TRY(worker_memory(simplex->worker));
     for (int32_t k = tree->previous[tree->root]; k != tree->root; k = tree->previous[k]) {
         Node *node = &tree->node[k];
-        if (node->parent != tree->root && node->flow > DRIFT * simplex->total) *end++ = arc_above(tree, k);
-        *node = (Node){.parent = tree->root, .flow = simplex->weight[k]};
+        if (tree->parent[k] != tree->root && node->flow > DRIFT * simplex->total) *end++ = arc_above(tree, k);
+        *node = (Node){.flow = simplex->weight[k]};
+        tree->parent[k] = tree->root;
         simplex->estimate[k] = 0;
         if (tree->flow_error) tree->flow_error[k] = simplex->weight_error[k];
     }

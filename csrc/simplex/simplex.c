@@ -16,7 +16,7 @@ double simplex_mean_cost(const Simplex *simplex) {
     const Tree *tree = &simplex->tree;
     double sum = 0;
     for (int32_t k = 0; k < tree->count; k++)
-        sum += (tree->node[k].parent != tree->root) * tree->node[k].flow * fabs(tree->node[k].cost);
+        sum += (tree->parent[k] != tree->root) * tree->node[k].flow * fabs(tree->node[k].cost);
     return sum / simplex->total;
 }
 
@@ -85,6 +85,19 @@ static double sufficient_penalty(const Simplex *simplex) {
  * against components that stand still, and whose heavy nodes take up the difference. */
 static const double DUST = 0x1p-36;
 
+/* Pivots at one penalty. If another stage is sure to follow, it will undo the last few pivots of this one, so
+ * they may be left out. */
+static Status run_stage(Simplex *simplex, bool may_hurry, double *unplaced) {
+    simplex->hurried = may_hurry && simplex->pricer->replenish;
+    TRY(descend(simplex));
+    *unplaced = unplaced_weight(simplex);
+    if (simplex->hurried && *unplaced < DUST * simplex->total) return run_stage(simplex, false, unplaced);
+    simplex->hurried = false;
+    while (*unplaced < DUST * simplex->total && shelter_light_nodes(simplex, *unplaced > 0))
+        *unplaced = unplaced_weight(simplex);
+    return STATUS_OK;
+}
+
 /* Raises the penalty until the plan is feasible. */
 static Status place_all_weight(Simplex *simplex, bool only_dust) {
     tree_thread(&simplex->tree);
@@ -95,10 +108,9 @@ static Status place_all_weight(Simplex *simplex, bool only_dust) {
     double replenish_at = 8 * simplex->penalty;
     for (;;) {
         const int64_t pivots_before = simplex->pivots;
-        TRY(descend(simplex));
-        double unplaced = unplaced_weight(simplex);
-        while (unplaced < DUST * simplex->total && shelter_light_nodes(simplex, unplaced > 0))
-            unplaced = unplaced_weight(simplex);
+        const bool routine = growth == 2 && !only_dust && (sufficient == 0 || simplex->penalty < sufficient);
+        double unplaced;
+        TRY(run_stage(simplex, routine, &unplaced));
         if (unplaced == 0) return STATUS_OK;
 
         if (sufficient == 0) sufficient = sufficient_penalty(simplex);

@@ -32,13 +32,14 @@ struct Simplex {
     double total;               /* of either side's weights */
     double cost_bound;          /* no finite cost is larger in size */
     double penalty;
-    bool rough; /* only an estimate of the prices is wanted */
+    bool rough;   /* only an estimate of the prices is wanted */
+    bool hurried; /* the pricer may stop once it finds few violated arcs */
     double tolerance;
     int64_t pivots;
 };
 
 static inline bool can_seed(const Tree *tree, Arc arc) {
-    return tree->node[arc.tail].parent == tree->root && tree->node[arc.head].parent == tree->root;
+    return tree->parent[arc.tail] == tree->root && tree->parent[arc.head] == tree->root;
 }
 
 /* Before simplex_run: sends all that it can along an arc between two nodes that still hang from the root. */
@@ -47,7 +48,7 @@ static inline void simplex_seed(Simplex *simplex, Arc arc) {
     /* On a tie the column goes under the row, since only a row may hang from an empty arc. */
     const bool column_filled = node[arc.head].flow <= node[arc.tail].flow;
     const int32_t child = column_filled ? arc.head : arc.tail, parent = arc.head + arc.tail - child;
-    node[child].parent = parent;
+    simplex->tree.parent[child] = parent;
     node[child].cost = arc.cost;
     node[parent].flow = changed_flow(&simplex->tree, parent, -node[child].flow);
 }

@@ -12,6 +12,7 @@ Status tree_open(Tree *tree, Worker *worker, int32_t rows, int32_t cols, const d
         .root = cols,
         .count = count,
         .node = ARENA_ARRAY(arena, Node, count + 1),
+        .parent = ARENA_ARRAY(arena, int32_t, count + 1),
         .next = ARENA_ARRAY(arena, int32_t, count),
         .previous = ARENA_ARRAY(arena, int32_t, count),
         .last = ARENA_ARRAY(arena, int32_t, count + 1),
@@ -21,9 +22,10 @@ Status tree_open(Tree *tree, Worker *worker, int32_t rows, int32_t cols, const d
         .clock = 1,
     };
     TRY(worker_memory(worker));
-    for (int32_t k = 0; k < count; k++) tree->node[k] = (Node){.parent = cols, .flow = weight[k]};
+    for (int32_t k = 0; k < count; k++) tree->node[k] = (Node){.flow = weight[k]}, tree->parent[k] = cols;
     /* Above the root is a node that is its own parent, where upward walks idle without a test. */
-    tree->node[count] = tree->node[cols] = (Node){.parent = count};
+    tree->node[count] = tree->node[cols] = (Node){0};
+    tree->parent[count] = tree->parent[cols] = count;
     tree->last[count] = -1;
     tree->exact_price[cols] = (Sum){0, 0};
     for (int k = 0; k < WIDEST_LANES; k++) tree->price[count + k] = 0;
@@ -40,7 +42,7 @@ void tree_thread(Tree *tree) {
     int32_t *waiting = tree->cycle, *ready = waiting + tree->count + 1, end = 0;
     for (int32_t k = 0; k <= tree->count; k++) waiting[k] = 0;
     for (int32_t k = 0; k < tree->count; k++) {
-        waiting[node[k].parent]++;
+        waiting[tree->parent[k]]++;
         node[k].size = 1;
         tree->last[k] = k;
     }
@@ -50,7 +52,7 @@ void tree_thread(Tree *tree) {
     }
     /* Leaves first: each finished subtree goes to the end of its parent's. */
     for (int32_t done = 0; done < tree->count - 1; done++) {
-        const int32_t child = ready[done], parent = node[child].parent;
+        const int32_t child = ready[done], parent = tree->parent[child];
         link(tree, tree->last[parent], child);
         tree->last[parent] = tree->last[child];
         node[parent].size += node[child].size;
@@ -65,7 +67,7 @@ static double reprice_run(Tree *tree, int32_t first, int32_t count) {
     double largest = 0;
     for (int32_t k = first; count-- > 0; k = tree->next[k]) {
         const double sign = 2 * is_row(tree, k) - 1;
-        Sum exact = sum_add(tree->exact_price[tree->node[k].parent], sign * tree->node[k].cost);
+        Sum exact = sum_add(tree->exact_price[tree->parent[k]], sign * tree->node[k].cost);
         const double price = sum_value(exact);
         /* After a cancellation both parts may be far larger than their sum, and have no room for small costs.
          */
@@ -98,14 +100,15 @@ static inline Cycle find_cycle(Tree *tree, Arc entering) {
         tree->clock = 1;
     }
     const uint32_t start = tree->clock;
+    const int32_t *parent = tree->parent;
     int32_t *at = tree->cycle + tree->count, down = entering.tail, up = entering.head, steps = 0;
     for (;; steps++) {
         at[-1 - steps] = down;
         at[1 + steps] = up;
         node[down].seen[0] = node[up].seen[1] = start + (uint32_t)steps;
         if ((node[down].seen[1] >= start) | (node[up].seen[0] >= start)) break;
-        down = node[down].parent;
-        up = node[up].parent;
+        down = parent[down];
+        up = parent[up];
     }
     const Node *apex = &node[node[down].seen[1] >= start ? down : up];
     tree->clock = start + (uint32_t)steps + 1;
@@ -132,7 +135,7 @@ static inline void push_flow(Tree *tree, Cycle cycle, int32_t leaving) {
     const int32_t ends[2] = {cycle.first, cycle.last};
     double end_flow[2] = {-1, -1};
     for (int end = 0; end < 2 && tree->flow_error; end++)
-        if (tree->node[cycle.at[ends[end]]].parent == tree->root)
+        if (tree->parent[cycle.at[ends[end]]] == tree->root)
             end_flow[end] = changed_flow(tree, cycle.at[ends[end]], ends[end] & 1 ? -cut.flow : cut.flow);
     double change = cycle.first & 1 ? -cut.flow : cut.flow;
     for (int32_t place = cycle.first; place <= cycle.last; place++, change = -change) {
@@ -146,7 +149,7 @@ static inline void push_flow(Tree *tree, Cycle cycle, int32_t leaving) {
 }
 
 static inline void replace_last(Tree *tree, int32_t from, int32_t old, int32_t new) {
-    for (int32_t k = from; tree->last[k] == old; k = tree->node[k].parent) tree->last[k] = new;
+    for (int32_t k = from; tree->last[k] == old; k = tree->parent[k]) tree->last[k] = new;
 }
 
 /* Cuts the leaving arc and hangs that subtree from `anchor`, which turns over the stem between the two arcs.
@@ -156,23 +159,24 @@ static inline void rehang(Tree *tree, Cycle cycle, int32_t leaving, int32_t anch
     const int32_t step = leaving > 0 ? 1 : -1, top = cycle.at[step], cut = cycle.at[leaving];
     const int32_t before = tree->previous[cut], old_last = tree->last[cut];
     link(tree, before, tree->next[old_last]);
-    replace_last(tree, node[cut].parent, old_last, before);
+    replace_last(tree, tree->parent[cut], old_last, before);
 
     int32_t end = tree->last[top], child_last = end;
     int32_t before_child = tree->previous[top], after_child = tree->next[end];
     Node above = above_top;
-    above.parent = anchor;
-    for (int32_t place = step;; place += step) {
+    for (int32_t place = step, parent = anchor;; place += step) {
         const int32_t k = cycle.at[place];
         const Node old = node[k];
-        node[k].parent = above.parent;
+        tree->parent[k] = parent;
         node[k].size = above.size;
         node[k].flow = above.flow;
         node[k].cost = above.cost;
         if (place == leaving) break;
-        above = (Node){.parent = k, .size = -old.size, .flow = old.flow, .cost = old.cost};
+        above = (Node){.size = -old.size, .flow = old.flow, .cost = old.cost};
+        parent = k;
 
-        const int32_t stem = old.parent, before_stem = tree->previous[stem], stem_last = tree->last[stem];
+        const int32_t stem = cycle.at[place + step], before_stem = tree->previous[stem],
+                      stem_last = tree->last[stem];
         link(tree, end, stem);
         end = before_child;
         if (stem_last != child_last) {
@@ -221,8 +225,12 @@ int32_t tree_pivot(Tree *tree, Arc entering) {
     Node above_top = tree->node[cycle.at[leaving]];
     above_top.cost = entering.cost;
     push_flow(tree, cycle, leaving);
-    const bool head_moves = leaving > 0;
-    rehang(tree, cycle, leaving, head_moves ? entering.tail : entering.head, above_top);
-    const int32_t top = head_moves ? entering.head : entering.tail;
-    return cycle.last - cycle.first + shift_prices(tree, top, (1 - 2 * head_moves) * reduced);
+    const int32_t step = leaving > 0 ? 1 : -1, top = cycle.at[step],
+                  anchor = entering.head + entering.tail - top;
+    const double shift = -step * reduced;
+    int32_t work = cycle.last - cycle.first;
+    tree->moved = above_top.size;
+    if (tree->pieces) work += pieces_pivot(tree, cycle.at + step, step, step * leaving, anchor, shift);
+    rehang(tree, cycle, leaving, anchor, above_top);
+    return tree->pieces ? work : work + shift_prices(tree, top, shift);
 }

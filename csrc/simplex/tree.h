@@ -14,7 +14,7 @@
 #pragma once
 
 #include "runtime/numeric.h"
-#include "runtime/worker.h"
+#include "simplex/pieces.h"
 
 typedef struct {
     int32_t tail, head;
@@ -22,15 +22,15 @@ typedef struct {
 } Arc;
 
 typedef struct {
-    int32_t parent;
     int32_t size;     /* of the subtree */
     uint32_t seen[2]; /* when the walk from an entering arc's tail, or head, last passed */
     double flow, cost;
 } Node;
 
-typedef struct {
+struct Tree {
     int32_t root, count; /* count includes the root */
     Node *node;
+    int32_t *parent;          /* on its own, so that a walk up the tree stays in the cache */
     int32_t *next, *previous; /* the nodes in preorder, as a ring */
     int32_t *last;            /* of the subtree, in that order */
     double *price;
@@ -39,16 +39,21 @@ typedef struct {
     int32_t *cycle;
     double *flow_error; /* by node, of its artificial arc; NULL if that may round like any other */
     uint32_t clock;
-} Tree;
+    Pieces *pieces; /* if not NULL, their offsets add to `price` */
+    int32_t moved;  /* the size of the subtree that the last pivot rehung */
+};
 
 static inline bool is_row(const Tree *tree, int32_t node) { return node > tree->root; }
 
 static inline double reduced_cost(const Tree *tree, Arc arc) {
-    return arc.cost + tree->price[arc.head] - tree->price[arc.tail];
+    const double reduced = arc.cost + tree->price[arc.head] - tree->price[arc.tail];
+    const Pieces *pieces = tree->pieces;
+    if (!pieces) return reduced;
+    return reduced + (pieces->offset[pieces->of_node[arc.head]] - pieces->offset[pieces->of_node[arc.tail]]);
 }
 
 static inline Arc arc_above(const Tree *tree, int32_t node) {
-    const int32_t parent = tree->node[node].parent;
+    const int32_t parent = tree->parent[node];
     return (Arc){(int32_t)max_int(node, parent), (int32_t)min_int(node, parent), tree->node[node].cost};
 }
 

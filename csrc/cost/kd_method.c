@@ -1,5 +1,4 @@
-/* The method for points in a few dimensions: sites in k-d order, searched through a tree on the other side.
- */
+/* The method for points in a few dimensions: sites in k-d order, and a tree over each side to search. */
 #include "cost/cosine.h"
 #include "cost/kd_order.h"
 #include "cost/kd_tree.h"
@@ -63,69 +62,88 @@ enum { RUN = 256 };
 typedef struct {
     const CostSource *source;
     Side side;
-    const Search *search; /* or else an envelope */
-    double slack, *least;
+    const Search *search;
+    const Envelope *envelope;
 } Queries;
 
 static void load_point(const Sites *sites, int dimensions, int32_t place, double *point) {
     for (int k = 0; k < dimensions; k++) point[k] = panel_point(sites, dimensions, place)[k * PANEL];
 }
 
+static Status query_site(const Queries *queries, Worker *worker, int32_t site, double base, double slack,
+                         Shortlist *list) {
+    const CostSource *source = queries->source;
+    const Side side = queries->side;
+    double point[KD_MOST_DIMENSIONS];
+    load_point(&source->sites[side], source->cost->dimensions, site, point);
+    const bool angles = measures_angles(source);
+    const Asker asker = {source, side, site, angles ? small_angle_error(source->cost) : 0};
+    return worker_spend(worker, DISPATCH(kd_tree_query)(source->cost, &source->sites[!side], point, base,
+                                                        slack, angles ? &asker : NULL, list));
+}
+
+/* As source_cost, but from the panels, which the query has just brought into the cache. */
+static double panel_cost(const CostSource *source, int32_t row, int32_t col) {
+    const Cost *cost = source->cost;
+    if (measures_angles(source)) return source_cost(source, row, col);
+    double x[KD_MOST_DIMENSIONS], y[KD_MOST_DIMENSIONS];
+    load_point(&source->sites[ROWS], cost->dimensions, row, x);
+    load_point(&source->sites[COLS], cost->dimensions, col, y);
+    return raise_to(DISPATCH(fold_pair)(x, y, cost->dimensions, 1, cost->metric), kernel_exponent(cost));
+}
+
+static int32_t end_of_run(const Queries *queries, int64_t run) {
+    return (int32_t)min_int((run + 1) * RUN, queries->source->sites[queries->side].count);
+}
+
 static Status search_run(void *context, Worker *worker, int64_t run) {
     const Queries *queries = context;
-    const CostSource *source = queries->source;
     const Search *search = queries->search;
     const Side side = queries->side;
-    const Sites *own = &source->sites[side], *other = &source->sites[!side];
-    const bool fit = search && search->fit_rows && side == ROWS;
-    const bool angles = measures_angles(source);
-    const double error = angles ? small_angle_error(source->cost) : 0;
-    for (int32_t k = (int32_t)run * RUN; k < min_int((run + 1) * RUN, own->count); k++) {
-        double point[KD_MOST_DIMENSIONS];
-        load_point(own, source->cost->dimensions, k, point);
+    const bool fit = search->fit_rows && side == ROWS;
+    for (int32_t k = (int32_t)run * RUN; k < end_of_run(queries, run); k++) {
+        double *price = &search->price[side][k];
         Shortlist list;
-        shortlist_reset(&list, search ? search->breadth[side] : 1,
-                        !search ? queries->least[k]
-                        : fit   ? INFINITY
-                                : search->reach);
-        const double base = !search || fit ? 0
-                            : side == ROWS ? search->price[ROWS][k]
-                                           : -search->price[COLS][k];
-        const Asker asker = {source, side, k, error};
-        TRY(worker_spend(worker, DISPATCH(kd_tree_query)(source->cost, other, point, base, queries->slack,
-                                                         angles ? &asker : NULL, &list)));
-        if (!search || fit) queries->least[k] = lesser(shortlist_least(&list), queries->least[k]);
-        if (!search) continue;
+        shortlist_reset(&list, search->breadth[side], fit ? INFINITY : search->reach);
+        TRY(query_site(queries, worker, k, fit ? 0 : side == ROWS ? *price : -*price, 0, &list));
+        if (fit) *price = lesser(shortlist_least(&list), *price);
         Arc *slots = offer_slots(search, side, k, list.count);
         for (int at = 0; at < list.count; at++) {
-            double partner[KD_MOST_DIMENSIONS];
-            load_point(other, source->cost->dimensions, list.index[at], partner);
-            const double folded =
-                DISPATCH(fold_pair)(point, partner, source->cost->dimensions, 1, source->cost->metric);
-            const double cost = angles ? cost_to_asker(&asker, list.index[at])
-                                       : raise_to(folded, kernel_exponent(source->cost));
-            slots[at] = side == ROWS ? (Arc){k, list.index[at], cost} : (Arc){list.index[at], k, cost};
+            const int32_t row = side == ROWS ? k : list.index[at], col = side == ROWS ? list.index[at] : k;
+            slots[at] = (Arc){row, col, panel_cost(queries->source, row, col)};
         }
     }
     return STATUS_OK;
 }
 
-static Status run_queries(Queries queries, Worker *worker, const double *offset, double sign) {
+static Status envelope_run(void *context, Worker *worker, int64_t run) {
+    const Queries *queries = context;
+    double *least = queries->envelope->least;
+    for (int32_t k = (int32_t)run * RUN; k < end_of_run(queries, run); k++) {
+        Shortlist list;
+        shortlist_reset(&list, 1, least[k]);
+        TRY(query_site(queries, worker, k, 0, queries->envelope->slack, &list));
+        least[k] = lesser(shortlist_least(&list), least[k]);
+    }
+    return STATUS_OK;
+}
+
+static Status run_queries(Queries queries, Worker *worker, Task task, const double *offset, double sign) {
     const CostSource *source = queries.source;
     TRY(kd_tree_fit(&source->sites[!queries.side], source->cost->dimensions, worker, offset, sign));
     const int64_t runs = (source->sites[queries.side].count + RUN - 1) / RUN;
-    return parallel_for(worker, runs, 400 * RUN, search_run, &queries, NULL);
+    return parallel_for(worker, runs, 400 * RUN, task, &queries, NULL);
 }
 
 static Status search_trees(const CostSource *source, Worker *worker, const Search *search) {
-    TRY(run_queries((Queries){source, ROWS, search, 0, search->price[ROWS]}, worker, search->price[COLS], 1));
+    TRY(run_queries((Queries){source, ROWS, search, NULL}, worker, search_run, search->price[COLS], 1));
     if (search->breadth[COLS] == 0) return STATUS_OK;
-    return run_queries((Queries){source, COLS, search, 0, NULL}, worker, search->price[ROWS], -1);
+    return run_queries((Queries){source, COLS, search, NULL}, worker, search_run, search->price[ROWS], -1);
 }
 
 static Status envelope(const CostSource *source, Worker *worker, const Envelope *request) {
-    return run_queries((Queries){source, request->side, NULL, request->slack, request->least}, worker,
-                       request->offset, 1);
+    return run_queries((Queries){source, request->side, NULL, request}, worker, envelope_run, request->offset,
+                       1);
 }
 
 const Method kd_method = {open_sites, search_trees, envelope, coarsen};

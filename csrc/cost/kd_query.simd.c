@@ -109,6 +109,7 @@ ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, cons
     const KdTree *tree = sites->kd_tree;
     Pending stack[KD_MOST_LEVELS * FAN + 1] = {{-INFINITY, 0, tree->levels}};
     int64_t work = 0;
+    const double reach = list->threshold;
     bool trimmed = false;
     for (int depth = 1; depth > 0;) {
         const Pending next = stack[--depth];
@@ -116,7 +117,13 @@ ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, cons
         work += 20;
         if (next.level == 0) {
             offer_panel(metric, dimensions, exponent, sites, next.box * PANEL, point, base, asker, list);
-            if (list->count >= (trimmed ? 2 : 1) * list->wanted) KERNEL(shortlist_trim)(list), trimmed = true;
+            if (list->count < (trimmed ? 2 : 1) * list->wanted) continue;
+            KERNEL(shortlist_trim)(list);
+            /* Rounding would hide no tie from the search, and a list well within reach needs no more of them.
+             */
+            if (!trimmed && list->wanted > 1)
+                slack += lesser(TIE * (fabs(base) + fabs(list->threshold)), reach - list->threshold);
+            trimmed = true;
             continue;
         }
         const double *family =

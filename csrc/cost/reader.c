@@ -113,6 +113,9 @@ Status reader_open(Reader *reader, const CostSource *source, Worker *worker, int
         reader->bounds && !source->screened ? ARENA_ARRAY(&worker->arena, float, SCREEN_ROWS *padded) : NULL;
     reader->step = step;
     reader->block_first = -1;
+    const bool regular = reader->in_place && !source->sites[ROWS].index;
+    reader->next_row =
+        regular * step * cost->stride[ROWS] * (int64_t)(cost->single ? sizeof(float) : sizeof(double));
     return worker_memory(worker);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     double *buffer;
     float *block; /* of screened rows, `step` apart from block_first */
     int32_t step, block_first;
+    int64_t next_row; /* bytes from a row in place to the one `step` on; otherwise 0 */
 } Reader;
 
 /* With `bounds_suffice`, rows must be read in order, `step` apart. Also reports earlier failures of the

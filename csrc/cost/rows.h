@@ -34,9 +34,10 @@ typedef struct {
 enum { ROW_PADDING = 32 };
 
 /* Writes sum = row + offset, and returns its least entry. Offers the list its least entries, as sum - base.
- * If `fit`, the base is first lowered to that least entry. `spin` varies which of many ties are taken. */
-DECLARE_KERNEL(double, scan_row, Row row, const double *offset, double base, bool fit, uint32_t spin,
-               double *sum, Shortlist *list);
+ * If `fit`, the base is first lowered to that least entry. `spin` varies which of many ties are taken.
+ * `next_row` is how many bytes on the next row to be read lies, or 0. */
+DECLARE_KERNEL(double, scan_row, Row row, int64_t next_row, const double *offset, double base, bool fit,
+               uint32_t spin, double *sum, Shortlist *list);
 
 /* Lowers best[j] to sum[j] - base, with `tag` in place of its lowest TAG_BITS bits. */
 enum { TAG_BITS = 26 };

@@ -30,6 +30,7 @@ ALWAYS_INLINE void survey(bool single, const void *values, int64_t count, Survey
     Vec low = vec_all(INFINITY), high = -low;
     Mask nan = {0};
     for (int64_t at = 0; at < whole; at += 2 * LANES) {
+        fetch_ahead(values, single, at, 2 * LANES, STREAM_LEAD);
         const Vec first = load_values(values, single, at), second = load_values(values, single, at + LANES);
         low = vec_min(vec_min(first, second), low), high = vec_max(vec_max(first, second), high);
         const Vec sum = first + second;
@@ -106,11 +107,13 @@ void KERNEL(shortlist_trim)(Shortlist *list) {
 enum { BUCKETS = ROW_PADDING };
 
 /* Also finds the least sum in each bucket, a bucket being every 32nd column. */
-ALWAYS_INLINE void add_offsets(bool single, Row row, const double *offset, double *sum, double *bucket) {
+ALWAYS_INLINE void add_offsets(bool single, Row row, int64_t next_row, const double *offset, double *sum,
+                               double *bucket) {
     Vec least[BUCKETS / LANES];
     for (int v = 0; v < BUCKETS / LANES; v++) least[v] = vec_all(INFINITY);
     int32_t j = 0;
     for (; j + BUCKETS <= row.count; j += BUCKETS) {
+        fetch_ahead(row.values, single, j, BUCKETS, next_row);
         for (int v = 0; v < BUCKETS / LANES; v++) {
             const Vec value =
                 load_values(row.values, single, j + v * LANES) + vec_load(offset + j + v * LANES);
@@ -132,10 +135,10 @@ ALWAYS_INLINE uint32_t below(const double *values, double base, double threshold
     return bits;
 }
 
-double KERNEL(scan_row)(Row row, const double *offset, double base, bool fit, uint32_t spin, double *sum,
-                        Shortlist *list) {
+double KERNEL(scan_row)(Row row, int64_t next_row, const double *offset, double base, bool fit, uint32_t spin,
+                        double *sum, Shortlist *list) {
     double bucket[BUCKETS];
-    SPECIALISE(add_offsets, row.single, row, offset, sum, bucket);
+    SPECIALISE(add_offsets, row.single, row, next_row, offset, sum, bucket);
     Vec lanes = vec_load(bucket);
     for (int v = LANES; v < BUCKETS; v += LANES) lanes = vec_min(vec_load(bucket + v), lanes);
     const double least = vec_least(lanes);

@@ -48,6 +48,10 @@ static inline double shortlist_least(const Shortlist *list) {
     return least;
 }
 
+/* Reduced costs that differ by less than this share of their terms are taken for ties. Only speed depends on
+ * it. */
+static const double TIE = 0x1p-28;
+
 enum { SAMPLE_SIZE = 15 };
 
 /* The median of those values that are positive and finite, or 0. */

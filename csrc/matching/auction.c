@@ -23,6 +23,7 @@ typedef struct {
 static Status read_row(Auction *auction, int32_t i) {
     const CostSource *source = auction->reader.source;
     const int64_t *span = source->cost->kind == COST_SPARSE ? sparse_span(source, i) : NULL;
+    Bidder *bidder = &auction->bidders[i];
     Shortlist list;
     Row row = {0};
     shortlist_reset(&list, MEMORY, INFINITY);
@@ -37,10 +38,9 @@ static Status read_row(Auction *auction, int32_t i) {
         TRY(worker_spend(auction->reader.worker, 5 * (span[1] - span[0])));
     } else {
         TRY(reader_row(&auction->reader, i, &row));
-        DISPATCH(scan_row)(row, auction->price, 0, false, (uint32_t)(auction->budget + i), auction->sum,
-                           &list);
+        DISPATCH(scan_row)(row, bidder->bound == -INFINITY ? auction->reader.next_row : 0, auction->price, 0,
+                           false, (uint32_t)(auction->budget + i), auction->sum, &list);
     }
-    Bidder *bidder = &auction->bidders[i];
     bidder->bound = list.threshold;
     for (int k = 0; k < MEMORY; k++) {
         const Arc arc = k >= list.count ? (Arc){i, 0, INFINITY}

@@ -42,7 +42,7 @@ static Status price_by_sample(Matcher *matcher, const CostSource *source) {
     Pairs pairs;
     bool solved = false;
     const Status status = matcher->rows == matcher->cols && has_smooth_costs(source)
-                              ? match_by_paths(&sample, matcher->reader.worker, &pairs, &solved)
+                              ? match_by_paths(&sample, false, matcher->reader.worker, &pairs, &solved)
                               : STATUS_OK;
     if (status != STATUS_INFEASIBLE) TRY(status);
     return solved ? fit_prices(matcher, STEP, &pairs) : fit_prices(matcher, 1, NULL);
@@ -70,14 +70,14 @@ static Status join_from_estimates(Matcher *matcher, bool small) {
     return level_spare_columns(matcher, patience, zeros);
 }
 
-Status match_by_paths(const Cost *cost, Worker *worker, Pairs *pairs, bool *solved) {
+Status match_by_paths(const Cost *cost, bool warm, Worker *worker, Pairs *pairs, bool *solved) {
     const Side short_side = cost->count[COLS] < cost->count[ROWS];
     const int32_t rows = cost->count[short_side], cols = cost->count[!short_side];
     const bool dense = cost->kind == COST_DENSE;
     const bool small =
         (int64_t)rows * cols <= MOST_SMALL_PAIRS && !screen_beats_matrix(cost, (int64_t)rows * cols);
     const bool recomputed = cost->kind == COST_POINTS && cost->dimensions <= MOST_RECOMPUTED_DIMENSIONS;
-    const bool estimated = estimates_pay(rows, cols) && (small || dense || recomputed);
+    const bool estimated = estimates_pay(rows, cols) && (small || (!warm && (dense || recomputed)));
     *solved = false;
     if (!small && !dense && !estimated) return STATUS_OK;
 

@@ -11,6 +11,7 @@ typedef struct {
     double *price;       /* by the long side: minus the dual */
 } Pairs;
 
-/* Gives up, with `*solved` false, where the simplex would be quicker or more exact. An unchecked cost that
- * holds a bad or huge value is never solved, but may be reported as infeasible. */
-CHECKED Status match_by_paths(const Cost *cost, Worker *worker, Pairs *pairs, bool *solved);
+/* Gives up, with `*solved` false, where the simplex would be more exact, or quicker, as it is from a `warm`
+ * start. An unchecked cost that holds a bad or huge value is never solved, but may be reported as infeasible.
+ */
+CHECKED Status match_by_paths(const Cost *cost, bool warm, Worker *worker, Pairs *pairs, bool *solved);

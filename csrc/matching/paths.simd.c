@@ -31,21 +31,12 @@ ALWAYS_INLINE Vec reach_vector(bool single, Mode mode, const Pass *pass, int32_t
     return reach;
 }
 
-/* For two vectors. It runs on into the next row, which would otherwise wait for this one's choice. */
-ALWAYS_INLINE void fetch_ahead(bool single, Row row, int32_t j) {
-    enum { BYTES_AHEAD = 8192, CACHE_LINE = 64 };
-    const uintptr_t size = single ? sizeof(float) : sizeof(double);
-    for (uintptr_t offset = 0; offset < 2 * LANES * size; offset += CACHE_LINE)
-        __builtin_prefetch(
-            (const void *)((uintptr_t)row.values + (uintptr_t)j * size + offset + BYTES_AHEAD));
-}
-
 /* The last vector may overlap the one before; reaching a column twice does no harm. */
 ALWAYS_INLINE Reach reach_columns(bool single, Mode mode, const Pass *pass, int32_t start, int32_t count) {
     Reach run = {vec_all(INFINITY), vec_all(0)};
     int32_t at = 0;
     for (; at + 2 * LANES <= count; at += 2 * LANES) {
-        if (mode == LOOK) fetch_ahead(single, pass->row, start + at);
+        if (mode == LOOK) fetch_ahead(pass->row.values, single, start + at, 2 * LANES, STREAM_LEAD);
         const Vec one = reach_vector(single, mode, pass, start + at),
                   other = reach_vector(single, mode, pass, start + at + LANES);
         run = (Reach){vec_min(vec_min(one, other), run.least), run.sum + (one + other)};

@@ -19,7 +19,7 @@ static Status choose_range(Reader *reader, const double *price, double *sum, dou
         Shortlist list;
         TRY(reader_row(reader, (int32_t)scramble_below((uint64_t)draw, (uint32_t)rows), &row));
         shortlist_reset(&list, 4, INFINITY);
-        const double least = DISPATCH(scan_row)(row, price, 0, false, 0, sum, &list);
+        const double least = DISPATCH(scan_row)(row, 0, price, 0, false, 0, sum, &list);
         const double limit = 0x1p28 * (list.threshold - least);
         for (int32_t j = 0; j < row.count; j += 4)
             spreads[draw] = greater(sum[j] - least < limit ? sum[j] - least : 0, spreads[draw]);

@@ -4,7 +4,7 @@
 
 /* Offers per site. Where one side is much the more numerous, its sites are light and use only their very
  * best. */
-enum { ROW_BREADTH = 12, COLUMN_BREADTH = 4, LIGHT_BREADTH = 6 };
+enum { ROW_BREADTH = 16, COLUMN_BREADTH = 4, LIGHT_BREADTH = 6 };
 /* A list that outgrows this starts again from the latest offers; the basis keeps the progress. */
 enum { ARCS_PER_NODE = 32 };
 

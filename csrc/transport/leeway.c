@@ -5,14 +5,16 @@
 /* Relative to the typical node's. */
 static const double LEAST_LEEWAY = 0.25, MOST_LEEWAY = 0x1p20;
 
+/* 0 if the site's offers tie. */
 static double spread_of(const Search *search, Side side, int32_t site) {
     const Arc *slots = search->offers[side] + (int64_t)site * search->breadth[side];
-    double low = INFINITY, high = -INFINITY;
+    double low = INFINITY, high = -INFINITY, size = 0;
     for (const Arc *arc = slots; arc < slots + search->breadth[side] && arc->tail >= 0; arc++) {
         const double reduced = arc->cost + search->price[COLS][arc->head] - search->price[ROWS][arc->tail];
         low = lesser(reduced, low), high = greater(reduced, high);
+        size = fabs(arc->cost) + fabs(search->price[COLS][arc->head]);
     }
-    return greater(high - low, 0);
+    return high - low > TIE * size ? high - low : 0;
 }
 
 Status set_leeways(const Level *level, const Search *search, const ArcList *list, Simplex *simplex) {

@@ -14,8 +14,7 @@ static inline void find_ends(const Solved *solved, int32_t node, int32_t ends[2]
 
 bool find_entry(const Solved *solved, int32_t node, int32_t ends[2]) {
     const Tree *tree = &solved->simplex.tree;
-    if (node == tree->root || tree->node[node].parent == tree->root || !(tree->node[node].flow > 0))
-        return false;
+    if (node == tree->root || tree->parent[node] == tree->root || !(tree->node[node].flow > 0)) return false;
     find_ends(solved, node, ends);
     return ends[ROWS] != SLACK_INDEX && ends[COLS] != SLACK_INDEX;
 }
@@ -26,7 +25,7 @@ double plan_cost(const Solved *solved) {
     Sum sum = {0, 0};
     int32_t ends[2];
     for (int32_t k = 0; k < tree->count; k++) {
-        const bool counts = slack_costs ? find_entry(solved, k, ends) : tree->node[k].parent != tree->root;
+        const bool counts = slack_costs ? find_entry(solved, k, ends) : tree->parent[k] != tree->root;
         sum = sum_add(sum, counts * tree->node[k].flow * tree->node[k].cost);
     }
     return sum_value(sum);
@@ -55,7 +54,7 @@ Status write_plan(const Solved *solved, double flow_unit, Worker *worker, Soluti
 void write_basis(const Solved *solved, Solution *solution) {
     const Tree *tree = &solved->simplex.tree;
     for (int32_t k = tree->previous[tree->root], ends[2]; k != tree->root; k = tree->previous[k]) {
-        if (tree->node[k].parent == tree->root) continue;
+        if (tree->parent[k] == tree->root) continue;
         find_ends(solved, k, ends);
         for (Side side = ROWS; side <= COLS; side++) solution->basis[side][solution->arcs] = ends[side];
         solution->arcs++;

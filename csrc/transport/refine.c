@@ -89,7 +89,7 @@ Status refine_plan(const Level *coarse, const Simplex *solved, const Level *leve
     TRY(worker_memory(solved->worker));
     memset(cursors, 0, (size_t)tree->count * sizeof *cursors);
     for (int32_t k = 0; k < tree->count; k++) {
-        if (k == tree->root || tree->node[k].parent == tree->root || tree->node[k].flow == 0) continue;
+        if (k == tree->root || tree->parent[k] == tree->root || tree->node[k].flow == 0) continue;
         const Arc arc = arc_above(tree, k);
         const int32_t row = coarse->flipped ? arc.head : arc.tail, col = arc.head + arc.tail - row;
         share_out(coarse, level, (int32_t[]){row - first_node(coarse, ROWS), col - first_node(coarse, COLS)},

@@ -77,7 +77,7 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
                              bool *solved) {
     const Cost *cost = problem->cost;
     Pairs pairs;
-    TRY(match_by_paths(cost, worker, &pairs, solved));
+    TRY(match_by_paths(cost, problem->warm.duals[ROWS] != NULL, worker, &pairs, solved));
     if (!*solved) return STATUS_OK;
     const double sum = pairs_cost(cost, &pairs);
     if (may_need_refitting(cost) &&

@@ -15,16 +15,16 @@ from setuptools.command.build_ext import build_ext
 
 WINDOWS = sys.platform == "win32"
 if sys.platform == "darwin":
-#A universal Python asks for both architectures at once, but each has its own variants.
+    # A universal Python asks for both architectures at once, but each has its own variants.
     os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
 
-#CFLAGS replaces Python 's own flags, whose -g would multiply the extension' s size.
+# CFLAGS replaces Python's own flags, whose -g would multiply the extension's size.
 COMMON = ["-fvisibility=hidden", "-pthread", *([] if "CFLAGS" in os.environ else ["-g0"])]
-#Error - free sums need every rounding to stay where it is written, hence no contraction.
+# Error-free sums need every rounding to stay where it is written, hence no contraction.
 FLAGS = [*COMMON, "-std=c11", "-ffp-contract=off", "-fno-math-errno"]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
 AVX512 = ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw"]
-#On Windows, GCC spills wide vectors with aligned moves to a stack that it aligns to only 16 bytes.
+# On Windows, GCC spills wide vectors with aligned moves to a stack that it aligns to only 16 bytes.
 UNALIGNED_SPILLS = ["-Wa,-muse-unaligned-vector-move"]
 
 SOURCES = sorted(glob("csrc/*/*.c"))
@@ -76,7 +76,6 @@ core = Extension(
 setup(
     ext_modules=cythonize([core], build_dir="build"),
     cmdclass={"build_ext": BuildCore},
-#MSVC has neither vector extensions nor pthreads.
-    options={
-    "build_ext" : {"compiler" : "mingw32"}} if WINDOWS else {},
+    # MSVC has neither vector extensions nor pthreads.
+    options={"build_ext": {"compiler": "mingw32"}} if WINDOWS else {},
 )

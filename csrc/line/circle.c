@@ -224,7 +224,7 @@ static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(
 static Status find_shift(Worker *worker, Circle *circle, double *shift) {
     TRY(cut_ring(worker, &circle->u));
     TRY(cut_ring(worker, &circle->v));
-    circle->levels = walk_levels(&circle->u.quantiles, &circle->v.quantiles, LEVEL_EXPONENT);
+    circle->levels = walk_levels(&circle->u.quantiles, &circle->v.quantiles);
     const int64_t n = circle->u.quantiles.count, m = circle->v.quantiles.count;
     int64_t high = circle->weighted ? number_of(circle->levels.whole) : n / common_divisor(n, m) * m;
     const double step = circle->weighted ? 0 : circle->levels.whole / (double)high;

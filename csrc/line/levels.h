@@ -10,3 +10,21 @@ DECLARE_KERNEL(Status, accumulate_levels, Worker *worker, double *weights, Quant
 
 /* Writes out the levels of unit weights, if there are no others. */
 DECLARE_KERNEL(Status, require_levels, Worker *worker, Quantiles *quantiles);
+
+/* Cumulative weights closer than this, relatively, differ only by rounding. */
+static const double LEVEL_ROUNDING = 0x1p-49;
+
+/* With a whole of 2^64, even a subnormal share of it is a normal number. */
+enum { LEVEL_EXPONENT = 64 };
+
+/* Factors that give the levels of u and of v the same total. */
+typedef struct {
+    double u, v, whole;
+} LevelScales;
+
+/* Each side is multiplied by the other's total, which is exact for integers, and by the power of two that
+ * brings the whole just under 2^exponent. */
+static inline LevelScales level_scales(const Quantiles *u, const Quantiles *v, int exponent) {
+    const double product = u->total * v->total, unit = ldexp(0.5, exponent) / power_of_two_below(product);
+    return (LevelScales){v->total * unit, u->total * unit, product * unit};
+}

@@ -3,60 +3,67 @@
 
 #include "runtime/vector.h"
 
-typedef double Ends __attribute__((vector_size(2 * sizeof(double)))); /* from below, and from above */
-
-/* sum_add, for any type of vector. */
-#define CARRY_ADD(high, low, term)                                                                           \
-    do {                                                                                                     \
-        const __typeof__(high) after = high + term, taken = after - high;                                    \
-        low += (high - (after - taken)) + (term - taken);                                                    \
-        high = after;                                                                                        \
-    } while (0)
-
 static Status total_weight(Worker *worker, const double *weights, int64_t n, double *total) {
-    Vec high = {0}, low = {0};
-    int64_t i = 0;
-    for (; i + LANES <= n; i += LANES) {
+    VecSum sums = {0};
+    for (int64_t i = 0; i < n; i += LANES) {
         if (i % STRETCH == STRETCH - LANES) TRY(worker_spend(worker, STRETCH));
-        const Vec term = vec_load(weights + i);
-        CARRY_ADD(high, low, term);
+        sums = vec_sum_add(sums, vec_load_some(weights + i, n - i, (Vec){0}));
     }
-    Sum sum = {0};
-    for (int lane = 0; lane < LANES; lane++) sum = sum_merge(sum, (Sum){high[lane], low[lane]});
-    for (; i < n; i++) sum = sum_add(sum, weights[i]);
-    *total = sum_value(sum);
+    *total = sum_value(vec_sum_fold(sums));
     return STATUS_OK;
 }
 
-/* Works inwards from both ends at once until either nears the median, then finishes each by itself. */
+ALWAYS_INLINE Vec running_sums(Vec terms, Vec start) {
+    for (int places = 1; places < LANES; places *= 2) terms += vec_slide((Vec){0}, terms, places);
+    return start + terms;
+}
+
+/* The running sums of the weights on from `sum`, which every lane holds. They are first formed roughly; what
+ * each then lacks of the one before plus its weight is known exactly, and those errors are summed in turn. */
+ALWAYS_INLINE Vec accumulate(VecSum *sum, Vec weights) {
+    const Vec high = running_sums(weights, sum->high);
+    const VecSum step = vec_sum_add((VecSum){vec_slide(sum->high, high, 1), {0}}, weights);
+    const Vec low = running_sums((step.high - high) + step.low, sum->low);
+    *sum = (VecSum){vec_spread_last(high), vec_spread_last(low)};
+    return high + low;
+}
+
+/* Level k takes the place of weight k, counting from 1. */
 Status KERNEL(accumulate_levels)(Worker *worker, double *weights, Quantiles *quantiles) {
     double *levels = weights - 1;
-    TRY(total_weight(worker, weights, quantiles->count, &quantiles->total));
-    const double half = quantiles->total / 2, nearly_half = 0.999 * half;
-    int64_t first = 1, last = quantiles->count;
-    Ends high = {0}, low = {0}, sums = {0};
-    for (levels[0] = 0; first < last; first++, last--) {
-        if (first % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
-        const Ends term = {levels[first], levels[last]}, rough = high + term;
-        if (greater(rough[0], rough[1]) > nearly_half) break;
-        levels[last] = -sums[1];
-        CARRY_ADD(high, low, term);
-        sums = high + low;
-        levels[first] = sums[0];
+    const int64_t n = quantiles->count;
+    TRY(total_weight(worker, weights, n, &quantiles->total));
+    const double half = quantiles->total / 2;
+    int64_t fold = 0;
+    levels[0] = 0;
+    VecSum below = {0}, above = {0};
+    for (; fold + LANES < n; fold += LANES) {
+        if (fold % STRETCH == STRETCH - LANES) TRY(worker_spend(worker, STRETCH));
+        VecSum further = below;
+        const Vec sums = accumulate(&further, vec_load(weights + fold));
+        if (mask_bits((Mask)(sums > half))) break;
+        vec_store(weights + fold, sums);
+        below = further;
     }
-    for (Sum below = {high[0], low[0]}; first < last; first++) {
-        if (first % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
-        below = sum_add(below, levels[first]);
-        if (sum_value(below) > half) break;
-        levels[first] = sum_value(below);
+    for (Sum sum = {below.high[0], below.low[0]}; fold + 1 < n; fold++) {
+        sum = sum_add(sum, weights[fold]);
+        if (sum_value(sum) > half) break;
+        weights[fold] = sum_value(sum);
     }
-    for (Sum above = {high[1], low[1]}; last >= first; last--) {
-        if (last % STRETCH == 0) TRY(worker_spend(worker, 2 * STRETCH));
+    int64_t last = n;
+    for (Vec previous = {0}; last - LANES >= fold; last -= LANES) {
+        if ((n - last) % STRETCH == STRETCH - LANES) TRY(worker_spend(worker, STRETCH));
+        const Vec sums = accumulate(&above, vec_reverse(vec_load(weights + last - LANES)));
+        vec_store(weights + last - LANES, -vec_reverse(vec_slide(previous, sums, 1)));
+        previous = sums;
+    }
+    for (Sum sum = {above.high[0], above.low[0]}; last > fold; last--) {
         const double weight = levels[last];
-        levels[last] = -sum_value(above);
-        above = sum_add(above, weight);
+        levels[last] = -sum_value(sum);
+        sum = sum_add(sum, weight);
     }
     quantiles->levels = levels;
+    quantiles->fold = fold;
     return STATUS_OK;
 }
 

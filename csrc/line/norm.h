@@ -4,6 +4,9 @@
 #include "runtime/isa.h"
 #include "runtime/numeric.h"
 
+/* Terms are added about so many at a time. */
+enum { NORM_TERMS = 512 };
+
 typedef struct {
     double p, unit;
     double widest;      /* no width is larger */

@@ -36,7 +36,7 @@ static Status rank_source(Worker *worker, Source source, Ranked *ranked) {
     Survey survey;
     TRY(DISPATCH(survey_values)(worker, values, n, &survey));
     TRY(DISPATCH(sort_records)(worker, (Records){values, origins}, (Records){values, origins}, n, &survey));
-    *ranked = (Ranked){{.values = values, .count = n, .total = (double)n}, origins};
+    *ranked = (Ranked){unit_quantiles(values, n), origins};
     if (!source.weights) return DISPATCH(require_levels)(worker, &ranked->quantiles);
     const double factor = weight_factor(largest);
     for (int64_t i = 0; i < n; i++) {
@@ -84,7 +84,7 @@ static Status plan_item(void *context, Worker *worker, int64_t item) {
     TRY(rank_source(worker, line_item(stack->xs, item), &x));
     TRY(rank_source(worker, line_item(stack->ys, item), &y));
     const int64_t n = x.quantiles.count, m = y.quantiles.count;
-    Walk walk = walk_levels(&x.quantiles, &y.quantiles, LEVEL_EXPONENT);
+    Walk walk = walk_levels(&x.quantiles, &y.quantiles);
     const int64_t first = item * (n + m - 1);
     int64_t entry = first;
     for (Pieces pieces; DISPATCH(walk_on)(&walk, &pieces);) {

@@ -80,7 +80,7 @@ Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *samp
 
 Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles) {
     const int64_t n = sample->count;
-    *quantiles = (Quantiles){.values = sample->values, .count = n, .total = (double)n};
+    *quantiles = unit_quantiles(sample->values, n);
     if (sample->survey.ascending && !sample->weights) return STATUS_OK;
     double *values = ARENA_ARRAY(&worker->arena, double, sample->weights ? 2 * n + 1 : n);
     TRY(worker_memory(worker));

@@ -21,8 +21,13 @@ typedef struct {
     const double *values; /* ascending */
     const double *levels; /* count + 1 of them, as levels.h describes; NULL stands for unit weights */
     int64_t count;
+    int64_t fold; /* the last level that counts from below */
     double total;
 } Quantiles;
+
+static inline Quantiles unit_quantiles(const double *values, int64_t count) {
+    return (Quantiles){.values = values, .count = count, .fold = count / 2, .total = (double)count};
+}
 
 CHECKED Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *sample);
 

@@ -4,36 +4,30 @@
  * which lets one index serve for both loads. */
 #include "line/walk.h"
 
-#include <float.h>
-
 #include "runtime/vector.h"
 
 typedef uint64_t Key;
 enum { CHAINS = 4 };
-static const Key SENTINEL = UINT64_MAX, TOP_BIT = 1ull << 63;
+static const Key SENTINEL = UINT64_MAX;
 
 /* Reverses the order of the negative numbers' bits, and is its own inverse. They then sort above the others,
- * as folded levels do, or with the top bit flipped below them, as plain values should. */
+ * as folded levels do. */
 ALWAYS_INLINE BitVec mirror_negatives(BitVec bits) {
     const BitVec negative = (BitVec)((Mask)bits >> 63);
     return (bits ^ (negative & INT64_MAX)) + negative;
 }
 
-ALWAYS_INLINE BitVec keys_of(Vec edges, Key flip) {
-    return mirror_negatives((BitVec)vec_min(edges, vec_all(DBL_MAX))) ^ flip;
-}
-
 /* Fills keys[0] to keys[way * steps], for a `way` of 1 or -1, and returns how many are real. */
-ALWAYS_INLINE int load_keys(Edges edges, int64_t first, int steps, Key flip, Key *keys, int way) {
+ALWAYS_INLINE int load_keys(Edges edges, int64_t first, int steps, Key *keys, int way) {
     const int real = (int)min_int(steps, edges.count - first);
     const double *at = edges.at + first;
     int k = 0;
     for (; k + LANES <= real; k += LANES) {
         const Vec loaded = vec_load(at + k) * edges.scale;
-        const BitVec ordered = keys_of(way > 0 ? loaded : vec_reverse(loaded), flip);
+        const BitVec ordered = mirror_negatives((BitVec)(way > 0 ? loaded : vec_reverse(loaded)));
         memcpy(way > 0 ? keys + k : keys - k - (LANES - 1), &ordered, sizeof ordered);
     }
-    for (; k < real; k++) keys[way * k] = keys_of(vec_all(at[k] * edges.scale), flip)[0];
+    for (; k < real; k++) keys[way * k] = mirror_negatives((BitVec)vec_all(at[k] * edges.scale))[0];
     for (; k <= steps; k++) keys[way * k] = SENTINEL;
     return real;
 }
@@ -68,11 +62,10 @@ bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
     const int64_t remaining = walk->a.count - walk->i + walk->b.count - walk->j + 1;
     if (remaining == 0) return false;
     const int count = (int)min_int(remaining, PIECES), steps = (int)round_up(count, WIDEST_LANES);
-    const Key flip = walk->whole > 0 ? 0 : TOP_BIT;
     _Alignas(VECTOR_BYTES) Key a[PIECES + 1], b_buffer[PIECES + LANES], merged[PIECES];
     Key *b = b_buffer + PIECES + LANES - 1;
-    const int a_count = load_keys(walk->a, walk->i, steps, flip, a, 1);
-    const int b_count = load_keys(walk->b, walk->j, steps, flip, b, -1);
+    const int a_count = load_keys(walk->a, walk->i, steps, a, 1);
+    const int b_count = load_keys(walk->b, walk->j, steps, b, -1);
 
     int64_t passed[CHAINS];
     for (int c = 0; c < CHAINS; c++) passed[c] = split(a, a_count, b, b_count, c * (steps / CHAINS));
@@ -87,9 +80,9 @@ bool KERNEL(walk_on)(Walk *walk, Pieces *pieces) {
     for (int k = 0; k < steps; k += LANES) {
         BitVec keys;
         memcpy(&keys, merged + k, sizeof keys);
-        vec_store(ends + k, (Vec)mirror_negatives(keys ^ flip));
+        vec_store(ends + k, (Vec)mirror_negatives(keys));
     }
-    if (count == remaining) ends[count - 1] = walk->end;
+    if (count == remaining) ends[count - 1] = -0.0;
     const Mask whole = (Mask)vec_all(walk->whole);
     const double slack = walk->slack;
     for (int k = 0; k < steps; k += LANES) {

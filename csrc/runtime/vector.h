@@ -35,6 +35,12 @@ ALWAYS_INLINE Vec vec_load(const double *from) {
     return value;
 }
 
+ALWAYS_INLINE Mask mask_load(const int64_t *from) {
+    Mask value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
 ALWAYS_INLINE Vec vec_load_floats(const float *from) {
     HalfVec value;
     memcpy(&value, from, sizeof value);
@@ -53,6 +59,16 @@ ALWAYS_INLINE Vec vec_abs(Vec value) { return (Vec)((Mask)value & INT64_MAX); }
 ALWAYS_INLINE Vec vec_iota(void) {
     static const double counting[WIDEST_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     return vec_load(counting);
+}
+
+ALWAYS_INLINE Mask mask_iota(void) {
+#if VECTOR_BYTES == 64
+    return (Mask){0, 1, 2, 3, 4, 5, 6, 7};
+#elif VECTOR_BYTES == 32
+    return (Mask){0, 1, 2, 3};
+#else
+    return (Mask){0, 1};
+#endif
 }
 
 ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
@@ -126,6 +142,48 @@ ALWAYS_INLINE Vec vec_reverse(Vec v) {
 #endif
 }
 
+/* Lane k is v[places[k]], or some other number if that place is not a lane's. */
+ALWAYS_INLINE Vec vec_lookup(Vec v, Mask places) {
+#if VECTOR_BYTES == 16
+    return vec_select(-places, vec_all(v[1]), vec_all(v[0]));
+#elif defined(__clang__)
+    Vec found;
+    for (int lane = 0; lane < LANES; lane++) found[lane] = v[places[lane] & (LANES - 1)];
+    return found;
+#else
+    return __builtin_shuffle(v, places);
+#endif
+}
+
+/* Moves the lanes up by a constant number of places, and fills those from the top of `before`. */
+ALWAYS_INLINE Vec vec_slide(Vec before, Vec v, int places) {
+#ifdef __clang__
+    Vec slid;
+    for (int lane = 0; lane < LANES; lane++)
+        slid[lane] = lane < places ? before[LANES + lane - places] : v[lane - places];
+    return slid;
+#else
+    return __builtin_shuffle(before, v, mask_iota() + (LANES - places));
+#endif
+}
+
+ALWAYS_INLINE Vec vec_spread_last(Vec v) { return vec_lookup(v, (Mask){0} + (LANES - 1)); }
+
+/* The first `count` lanes, if there are so many, and `fill` in the others. Reads no further. */
+ALWAYS_INLINE Vec vec_load_some(const double *from, int64_t count, Vec fill) {
+    if (__builtin_expect(count >= LANES, 1)) return vec_load(from);
+#if defined(INTRINSIC) && VECTOR_BYTES == 64
+    return _mm512_mask_loadu_pd(fill, (__mmask8)mask_bits(mask_iota() < count), from);
+#elif defined(INTRINSIC) && VECTOR_BYTES == 32
+    const Mask wanted = mask_iota() < count;
+    return vec_select(wanted, _mm256_maskload_pd(from, (__m256i)wanted), fill);
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        if (lane < count) fill[lane] = from[lane];
+    return fill;
+#endif
+}
+
 /* The least lane, in every lane. */
 ALWAYS_INLINE Vec vec_spread_min(Vec v) {
 #if VECTOR_BYTES == 64
@@ -146,6 +204,22 @@ ALWAYS_INLINE double vec_greatest(Vec v) { return -vec_least(-v); }
 ALWAYS_INLINE double vec_sum(Vec v) {
     double sum = v[0];
     for (int lane = 1; lane < LANES; lane++) sum += v[lane];
+    return sum;
+}
+
+/* A Sum in each lane. */
+typedef struct {
+    Vec high, low;
+} VecSum;
+
+ALWAYS_INLINE VecSum vec_sum_add(VecSum sum, Vec term) {
+    const Vec high = sum.high + term, taken = high - sum.high;
+    return (VecSum){high, sum.low + ((sum.high - (high - taken)) + (term - taken))};
+}
+
+ALWAYS_INLINE Sum vec_sum_fold(VecSum sums) {
+    Sum sum = {0};
+    for (int lane = 0; lane < LANES; lane++) sum = sum_merge(sum, (Sum){sums.high[lane], sums.low[lane]});
     return sum;
 }
 

@@ -1,12 +1,13 @@
 #include "line/condense.h"
 
 #include "line/buckets.h"
+#include "runtime/vector.h"
 
 /* Shorter samples are sorted sooner. */
-enum { SHORTEST = 16000, SHORTEST_WEIGHTED = 4000 };
-enum { MOST_BUCKETS = 1 << 15, LONGEST_RUN = 32, RUN_GROWTH = 16, WORD = 64, LOOKAHEAD = 32 };
+enum { SHORTEST = 8000, SHORTEST_WEIGHTED = 2000 };
+enum { MOST_BUCKETS = 1 << 15, LONGEST_RUN = 32, RUN_GROWTH = 16, WORD = 64, BATCH = 1024, CACHE_LINE = 8 };
 /* Between samples of one distribution U - V is about 1 / sqrt(n), and a bucket must hold much less. */
-static const double BUCKETS_PER_ROOT = 20, FEWEST_PER_BUCKET = 8;
+static const double BUCKETS_PER_ROOT = 16, FEWEST_PER_BUCKET = 8;
 /* |U - V| must stay above this share of a bucket's mass, which bounds the cancellation in the correction, */
 static const double MARGIN = 1. / 64;
 /* and above this, to be clear of the rounding in U and V. */
@@ -14,162 +15,216 @@ static const double LEAST_LEAD = 1e-12;
 /* Within these extents no moment overflows or underflows. */
 static const double LEAST_EXTENT = 1e-100, MOST_EXTENT = 1e100;
 
-enum { MASS, MOMENT };
-typedef double Moments __attribute__((vector_size(2 * sizeof(double))));
-
-typedef struct {
-    Moments high, low;
-} Bin;
-
 typedef struct {
     Sample *sample;
     Bucket *buckets;
-    Bin *bins;
+    Sum *masses; /* of each bucket */
     double total;
 } Side;
 
-static double bin_sum(const Bin *bin, int which) { return bin->high[which] + bin->low[which]; }
+/* A bucket's fate is the spot that its points move to, with the last bit set if U < V there, or else OPEN. */
+static const uint64_t OPEN = UINT64_MAX;
 
-static Status fill_bins(Worker *worker, const BucketMap *map, const double *spots, Side *side) {
-    const int64_t n = side->sample->count;
-    const double *x = side->sample->values, *weights = side->sample->weights;
-    Bucket *buckets = side->buckets = ARENA_ARRAY(&worker->arena, Bucket, n);
-    Bin *bins = side->bins = ARENA_ARRAY(&worker->arena, Bin, map->count);
-    TRY(worker_memory(worker));
-    memset(bins, 0, (size_t)map->count * sizeof *bins);
-    for (int64_t first = 0; first < n; first += STRETCH) {
-        const int64_t end = min_int(first + STRETCH, n);
-        TRY(worker_spend(worker, 3 * (end - first)));
-        KERNEL(find_buckets)(map, x + first, end - first, buckets + first);
-        for (int64_t i = first; i < end; i++) {
-            const Bucket ahead = buckets[min_int(i + LOOKAHEAD, end - 1)];
-            __builtin_prefetch(bins + ahead);
-            __builtin_prefetch(spots + ahead);
-            Bin *bin = bins + buckets[i];
-            const Moments term = (Moments){1, spots[buckets[i]] - x[i]} * (weights ? weights[i] : 1);
-            const Moments before = bin->high, after = before + term;
-            bin->high = after;
-            bin->low += term - (after - before);
-        }
+ALWAYS_INLINE Vec spots_of(BitVec fates) { return (Vec)(fates & ~UINT64_C(1)); }
+
+/* The work on a long sample takes about as long as the memory does to deliver it, so the two should overlap.
+ */
+ALWAYS_INLINE void prefetch_ahead(const Sample *sample, int64_t i) {
+    const int64_t ahead = min_int(i + BATCH, sample->count);
+    __builtin_prefetch(sample->values + ahead);
+    if (sample->weights) __builtin_prefetch(sample->weights + ahead);
+}
+
+/* Without weights, the points are only counted. */
+ALWAYS_INLINE void weigh_points(const Sample *sample, const Bucket *buckets, int64_t first, int size,
+                                Sum *masses, int64_t *counts) {
+    prefetch_ahead(sample, first);
+    for (int k = 0; k < size && !sample->weights; k++) counts[buckets[first + k]]++;
+    for (int k = 0; k < size && sample->weights; k++) {
+        Sum *mass = masses + buckets[first + k];
+        const double weight = sample->weights[first + k], before = mass->high, after = before + weight;
+        *mass = (Sum){after, mass->low + (weight - (after - before))};
     }
-    Sum total = {0};
-    for (int b = 0; b < map->count; b++) total = sum_add(total, bin_sum(bins + b, MASS));
-    side->total = sum_value(total);
+}
+
+static Status weigh_buckets(Worker *worker, const BucketMap *map, int count, Side *side) {
+    const Sample sample = *side->sample;
+    const int64_t n = sample.count;
+    Bucket *buckets = side->buckets = ARENA_ARRAY(&worker->arena, Bucket, round_up(n, WORD));
+    Sum *masses = side->masses = ARENA_ARRAY(&worker->arena, Sum, count);
+    int64_t *counts = ARENA_ARRAY(&worker->arena, int64_t, count);
+    TRY(worker_memory(worker));
+    memset(masses, 0, (size_t)count * sizeof *masses);
+    memset(counts, 0, (size_t)count * sizeof *counts);
+    for (int64_t first = 0; first < n; first += BATCH) {
+        const int64_t end = min_int(first + BATCH, n);
+        TRY(worker_spend(worker, 2 * BATCH));
+        KERNEL(find_buckets)(map, sample.values + first, end - first, buckets + first);
+        int64_t i = first;
+        for (; i + CACHE_LINE <= end; i += CACHE_LINE)
+            weigh_points(&sample, buckets, i, CACHE_LINE, masses, counts);
+        for (; i < end; i++) weigh_points(&sample, buckets, i, 1, masses, counts);
+    }
+    for (int64_t i = n; i % WORD; i++) buckets[i] = (Bucket)count;
+    VecSum total = {0};
+    for (int b = 0; b < count; b++) masses[b].high += (double)counts[b];
+    for (int b = 0; b < 2 * count; b += LANES)
+        total = vec_sum_add(total, vec_load_some((double *)masses + b, 2 * count - b, (Vec){0}));
+    side->total = sum_value(vec_sum_fold(total));
     return STATUS_OK;
 }
 
-static void hand_mass_over(Bin *from, Bin *to) {
-    const Sum mass =
-        sum_merge((Sum){to->high[MASS], to->low[MASS]}, (Sum){from->high[MASS], from->low[MASS]});
-    *to = (Bin){{mass.high}, {mass.low}};
-    *from = (Bin){0};
+static void hand_mass_over(Sum *from, Sum *to) {
+    *to = sum_merge(*to, *from);
+    *from = (Sum){0};
 }
 
-/* Marks as open the buckets in which U - V may change sign, and returns their mass. The mass of the others
- * moves to the spot of the first bucket in their run, which takes `*moved` off W_1. Runs are short, and end
+/* `fates` comes with each bucket's middle, or OPEN. Opens the buckets in which U - V may change sign, and
+ * returns their mass. The mass of the others goes to the first bucket in their run. Runs are short, and end
  * where |U - V| has grown much, to bound the cancellation again. */
-static double close_buckets(Side *u, Side *v, const double *spots, int count, bool *open, double *moved) {
+static double close_buckets(Side *u, Side *v, int count, uint64_t *fates) {
     const double per_u = 1 / u->total, per_v = 1 / v->total;
-    Sum lead = {0}, change = {0}; /* the lead is U - V on entering a bucket */
+    Sum lead = {0}; /* U - V on entering a bucket */
     double open_mass = 0, least_clearance = 0;
     for (int k = 0, run = 0; k < count; k++) {
-        Bin *a = u->bins + k, *b = v->bins + k;
-        const double rise = bin_sum(a, MASS) * per_u, fall = bin_sum(b, MASS) * per_v;
+        const double rise = sum_value(u->masses[k]) * per_u, fall = sum_value(v->masses[k]) * per_v;
         const double entering = sum_value(lead), clearance = greater(entering - fall, -entering - rise);
         lead = sum_add(lead, rise - fall);
-        open[k] |= !(clearance > MARGIN * (rise + fall) + LEAST_LEAD);
-        if (open[k]) {
+        if (fates[k] == OPEN || !(clearance > MARGIN * (rise + fall) + LEAST_LEAD)) {
+            fates[k] = OPEN;
+            u->masses[k] = v->masses[k] = (Sum){0};
             open_mass += rise + fall;
             least_clearance = 0;
-            continue;
-        }
-        double moment = bin_sum(a, MOMENT) * per_u - bin_sum(b, MOMENT) * per_v;
-        if (k - run < LONGEST_RUN && clearance + rise + fall < RUN_GROWTH * least_clearance) {
-            moment += (rise - fall) * (spots[run] - spots[k]);
-            hand_mass_over(a, u->bins + run);
-            hand_mass_over(b, v->bins + run);
+        } else if (k - run < LONGEST_RUN && clearance + rise + fall < RUN_GROWTH * least_clearance) {
+            fates[k] = fates[run];
+            hand_mass_over(u->masses + k, u->masses + run);
+            hand_mass_over(v->masses + k, v->masses + run);
             least_clearance = lesser(clearance, least_clearance);
         } else {
+            fates[k] |= entering < 0;
             run = k;
             least_clearance = clearance;
         }
-        change = sum_add(change, entering > 0 ? moment : -moment);
     }
-    *moved = sum_value(change);
     return open_mass;
 }
 
-/* The points of the open buckets, and one point for each run of the others. */
-static Status gather(Worker *worker, const Side *side, const double *spots, const bool *open, int count) {
-    const Sample *sample = side->sample;
-    const int64_t n = sample->count;
-    const double *x = sample->values, *given = sample->weights;
-    const Bucket *buckets = side->buckets;
-    uint64_t *chosen = ARENA_ARRAY(&worker->arena, uint64_t, n / WORD + 1);
-    TRY(worker_memory(worker));
-    int64_t room = 1;
-    for (int64_t first = 0; first < n; first += WORD) {
-        TRY(worker_spend(worker, WORD));
-        uint64_t bits = 0;
+/* Moves up to WORD points, and returns a bit for each that stays. */
+ALWAYS_INLINE uint64_t move_word(const Sample *sample, const Bucket *buckets, const uint64_t *fates,
+                                 int64_t first, int64_t size, Vec *change) {
+    uint64_t staying = 0;
 #pragma GCC unroll 8
-        for (int64_t i = min_int(first + WORD, n) - 1; i >= first; i--) bits = 2 * bits + open[buckets[i]];
-        chosen[first / WORD] = bits;
-        room += __builtin_popcountll(bits);
+    for (int k = 0; k < size; k += LANES) {
+        if (k % CACHE_LINE == 0) prefetch_ahead(sample, first + k);
+        BitVec fate = {0};
+        for (int lane = 0; lane < LANES; lane++) fate[lane] = fates[buckets[first + k + lane]];
+        const Vec spots = spots_of(fate), zero = {0};
+        const Mask open = (Mask)(spots != spots);
+        Vec moved = spots - vec_load_some(sample->values + first + k, size - k, zero);
+        if (sample->weights) moved *= vec_load_some(sample->weights + first + k, size - k, zero);
+        *change += (Vec)(((BitVec)moved ^ fate << 63) & ~(BitVec)open);
+        staying |= (uint64_t)mask_bits(open) << k;
     }
-    for (int b = 0; b < count; b++) room += !open[b] & (bin_sum(side->bins + b, MASS) > 0);
+    return staying;
+}
+
+/* Adds up what moving the points does to the integral of sign(U - V) times this side's distribution function,
+ * and sets a bit in `staying` for each point of an open bucket. */
+static Status move_points(Worker *worker, const Side *side, const uint64_t *fates, uint64_t *staying,
+                          double *change) {
+    const Sample sample = *side->sample;
+    VecSum sum = {0};
+    for (int64_t first = 0; first < sample.count; first += WORD) {
+        TRY(worker_spend(worker, WORD));
+        const int64_t left = sample.count - first;
+        Vec part = {0};
+        staying[first / WORD] = left >= WORD ? move_word(&sample, side->buckets, fates, first, WORD, &part)
+                                             : move_word(&sample, side->buckets, fates, first, left, &part);
+        sum = vec_sum_add(sum, part);
+    }
+    *change = sum_value(vec_sum_fold(sum)) / side->total;
+    return STATUS_OK;
+}
+
+/* Leaves the points of the open buckets, and one point for each run of the others. */
+static Status shrink(Worker *worker, const Side *side, const uint64_t *fates, int count, double *change) {
+    const int64_t words = (side->sample->count + WORD - 1) / WORD;
+    const double *x = side->sample->values, *given = side->sample->weights;
+    uint64_t *staying = ARENA_ARRAY(&worker->arena, uint64_t, words);
+    TRY(worker_memory(worker));
+    TRY(move_points(worker, side, fates, staying, change));
+    int64_t room = 1, size = 0;
+    for (int64_t word = 0; word < words; word++) room += __builtin_popcountll(staying[word]);
+    for (int b = 0; b < count; b++) room += side->masses[b].high > 0;
     double *values = ARENA_ARRAY(&worker->arena, double, 2 * room);
     TRY(worker_memory(worker));
     double *weights = values + room;
-    int64_t size = 0;
-    for (int64_t first = 0; first < n; first += WORD) {
+    for (int64_t word = 0; word < words; word++) {
         TRY(worker_spend(worker, WORD));
-        for (uint64_t bits = chosen[first / WORD]; bits; bits &= bits - 1, size++) {
-            const int64_t i = first + __builtin_ctzll(bits);
+        for (uint64_t bits = staying[word]; bits; bits &= bits - 1, size++) {
+            const int64_t i = word * WORD + __builtin_ctzll(bits);
             values[size] = x[i];
             weights[size] = given ? given[i] : 1;
         }
     }
     for (int b = 0; b < count; b++) {
-        values[size] = spots[b];
-        weights[size] = bin_sum(side->bins + b, MASS);
-        size += !open[b] & (weights[size] > 0);
+        values[size] = spots_of((BitVec){fates[b]})[0];
+        weights[size] = sum_value(side->masses[b]);
+        size += side->masses[b].high > 0;
     }
     *side->sample = (Sample){.values = values, .weights = weights, .count = size};
     if (size == 0) return STATUS_BAD_VALUE; /* another thread has changed the weights */
     return KERNEL(survey_values)(worker, values, size, &side->sample->survey);
 }
 
-Status KERNEL(condense)(Worker *worker, Sample *u, Sample *v, double *correction) {
-    *correction = 0;
-    const Sample *longer = u->count > v->count ? u : v;
-    const double least = lesser(u->survey.least, v->survey.least),
-                 most = greater(u->survey.most, v->survey.most);
-    const double n = (double)min_int(u->count, v->count);
-    if (n < (u->weights || v->weights ? SHORTEST_WEIGHTED : SHORTEST)) return STATUS_OK;
-    if (u->survey.ascending && v->survey.ascending) return STATUS_OK;
-    const int count = (int)lesser(lesser(BUCKETS_PER_ROOT * sqrt(n), n / FEWEST_PER_BUCKET), MOST_BUCKETS);
-    const BucketMap map = KERNEL(fit_buckets)(longer->values, longer->count, least, most, count);
-    if (!(map.per_spread * LEAST_EXTENT < 1 && most - least < MOST_EXTENT)) return STATUS_OK;
-
+/* Each bucket's middle, or OPEN where that does not lie in it. */
+static Status find_spots(Worker *worker, const BucketMap *map, int count, uint64_t *fates) {
     const ArenaMark mark = arena_mark(&worker->arena);
     double *spots = ARENA_ARRAY(&worker->arena, double, count);
     Bucket *homes = ARENA_ARRAY(&worker->arena, Bucket, count);
-    bool *open = ARENA_ARRAY(&worker->arena, bool, count);
     TRY(worker_memory(worker));
-    for (int b = 0; b < count; b++) spots[b] = bucket_middle(&map, b);
-    KERNEL(find_buckets)(&map, spots, count, homes);
-    Side a = {.sample = u}, b = {.sample = v};
-    TRY(fill_bins(worker, &map, spots, &a));
-    TRY(fill_bins(worker, &map, spots, &b));
+    KERNEL(find_middles)(map, spots);
+    for (int b = 0; b < count; b++) fates[b] = double_bits(spots[b]) & ~UINT64_C(1);
+    memcpy(spots, fates, (size_t)count * sizeof *spots);
+    KERNEL(find_buckets)(map, spots, count, homes);
+    for (int b = 0; b < count; b++)
+        fates[b] = (homes[b] == b) & (fabs(spots[b]) < INFINITY) ? fates[b] : OPEN;
+    fates[count] = 0; /* for the padding of a last vector, whose values are 0 too */
+    arena_release(&worker->arena, mark);
+    return STATUS_OK;
+}
 
-    for (int k = 0; k < count; k++) open[k] = homes[k] != k;
-    double moved;
-    const double open_mass = close_buckets(&a, &b, spots, count, open, &moved);
-    if (open_mass > 1) { /* over half of the two samples */
+Status KERNEL(condense)(Worker *worker, Sample *u, Sample *v, double *correction) {
+    *correction = 0;
+    const double n = (double)min_int(u->count, v->count);
+    if (n < (u->weights || v->weights ? SHORTEST_WEIGHTED : SHORTEST)) return STATUS_OK;
+    if (u->survey.ascending && v->survey.ascending) return STATUS_OK;
+    const double least = lesser(u->survey.least, v->survey.least);
+    const double most = greater(u->survey.most, v->survey.most);
+    const int count = (int)lesser(lesser(BUCKETS_PER_ROOT * sqrt(n), n / FEWEST_PER_BUCKET), MOST_BUCKETS);
+    BucketMap map;
+    double probes[MOST_PROBES];
+    take_probes(u->values, u->count, MOST_PROBES / 2, probes);
+    take_probes(v->values, v->count, MOST_PROBES / 2, probes + MOST_PROBES / 2);
+    KERNEL(fit_buckets)(probes, MOST_PROBES, least, most, count, &map);
+    if (!(most - least < MOST_EXTENT)) return STATUS_OK;
+    for (int c = 0; c < map.cluster_count; c++)
+        if (!(map.clusters[c].per_spread * LEAST_EXTENT < 1)) return STATUS_OK;
+
+    arena_reserve(&worker->arena, (size_t)(3 * (u->count + v->count) + 128 * count));
+    const ArenaMark mark = arena_mark(&worker->arena);
+    uint64_t *fates = ARENA_ARRAY(&worker->arena, uint64_t, count + 1);
+    TRY(find_spots(worker, &map, count, fates));
+    Side a = {.sample = u}, b = {.sample = v};
+    TRY(weigh_buckets(worker, &map, count, &a));
+    TRY(weigh_buckets(worker, &map, count, &b));
+    if (close_buckets(&a, &b, count, fates) > 1) { /* over half of the two samples */
         arena_release(&worker->arena, mark);
         return STATUS_OK;
     }
-    *correction = moved;
-    TRY(gather(worker, &a, spots, open, count));
-    return gather(worker, &b, spots, open, count);
+    double of_u, of_v;
+    TRY(shrink(worker, &a, fates, count, &of_u));
+    TRY(shrink(worker, &b, fates, count, &of_v));
+    *correction = of_u - of_v;
+    return STATUS_OK;
 }

@@ -18,14 +18,13 @@ static Status measure_samples(Worker *worker, const LineMeasure *measure, Sample
     const double p = measure->p;
     *distance = NAN;
     if (u.survey.has_nan || v.survey.has_nan) return STATUS_OK;
-    const int64_t each = u.weights || v.weights || measure->of_cdfs ? 20 : 12;
-    arena_reserve(&worker->arena,
-                  (size_t)(each * (u.count + v.count) + 32 * min_int(u.count + v.count, 1 << 16)));
     if (measure->period > 0) return circle_distance(worker, &u, &v, p, measure->period, distance);
-    TRY(tally_sample(worker, &u));
-    TRY(tally_sample(worker, &v));
+    TRY(DISPATCH(tally_sample)(worker, &u));
+    TRY(DISPATCH(tally_sample)(worker, &v));
     double correction = 0;
     if (p == 1) TRY(DISPATCH(condense)(worker, &u, &v, &correction));
+    const int64_t each = u.weights || v.weights || measure->of_cdfs ? 20 : 12, count = u.count + v.count;
+    arena_reserve(&worker->arena, (size_t)(each * count + 32 * min_int(count, 1 << 16)));
     Quantiles a, b;
     TRY(sort_sample(worker, &u, &a));
     TRY(sort_sample(worker, &v, &b));
@@ -113,7 +112,7 @@ static Status sort_item(void *context, Worker *worker, int64_t item) {
     Sample sample;
     Quantiles sorted, *kept = matrix->sorted + item;
     TRY(load_sample(worker, matrix_item(matrix, item), NAN_RAISE, &sample));
-    TRY(tally_sample(worker, &sample)); /* a tally is under half as long, so its levels fit too */
+    TRY(DISPATCH(tally_sample)(worker, &sample)); /* a tally is under half as long, so its levels fit too */
     TRY(sort_sample(worker, &sample, &sorted));
     double *room = (double *)kept->values;
     const size_t bytes = (size_t)sorted.count * sizeof *room;

@@ -4,4 +4,4 @@
 #include "line/sample.h"
 
 /* Replaces the sample by its distinct values if they are few, and otherwise soon gives up. */
-CHECKED Status tally_sample(Worker *worker, Sample *sample);
+DECLARE_KERNEL(Status, tally_sample, Worker *worker, Sample *sample);

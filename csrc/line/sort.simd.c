@@ -6,9 +6,9 @@
 #include "line/settle.h"
 
 enum {
-    FEW = 32,         /* so many keys are placed by comparing all pairs */
-    REACH = 5,        /* neighbours compared on each side, so a bucket may hold one more than this */
-    CACHED = 1 << 15, /* the longest array that is dealt straight into short buckets */
+    FEW = 32,  /* so many keys are placed by comparing all pairs */
+    REACH = 5, /* neighbours compared on each side, so a bucket may hold one more than this */
+    CACHED = TUNED(1 << 15, 100), /* the longest array that is dealt straight into short buckets */
     LONG_BUCKET = 1500,
     FEWEST_LONG_BUCKETS = 48, /* with fewer, each count waits for its last change */
     MOST_LONG_BUCKETS = 1024,

@@ -2,7 +2,13 @@
 
 #include "runtime/vector.h"
 
-enum { SHORTEST = 256, GLIMPSE = 64, SLOTS_PER_VALUE = 4, FEWEST_SLOT_BITS = 8, MOST_SLOT_BITS = 13 };
+enum {
+    SHORTEST = TUNED(256, 64),
+    GLIMPSE = 64,
+    SLOTS_PER_VALUE = 4,
+    FEWEST_SLOT_BITS = 8,
+    MOST_SLOT_BITS = 13
+};
 enum { BATCH = 256, LONGEST_PROBE = 24 };
 static const uint64_t VACANT = UINT64_MAX; /* a NaN */
 

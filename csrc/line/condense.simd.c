@@ -5,7 +5,7 @@
 
 /* Shorter samples are sorted sooner. */
 enum { SHORTEST = TUNED(8000, 64), SHORTEST_WEIGHTED = TUNED(2000, 64) };
-enum { MOST_BUCKETS = 1 << 15, LONGEST_RUN = 32, RUN_GROWTH = 16, WORD = 64, BATCH = 1024, CACHE_LINE = 8 };
+enum { MOST_BUCKETS = 1 << 15, LONGEST_RUN = 32, RUN_GROWTH = 16, WORD = 64, BATCH = 1024 };
 /* Between samples of one distribution U - V is about 1 / sqrt(n), and a bucket must hold much less. */
 static const double BUCKETS_PER_ROOT = 16, FEWEST_PER_BUCKET = 8;
 /* |U - V| must stay above this share of a bucket's mass, which bounds the cancellation in the correction, */

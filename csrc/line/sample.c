@@ -9,15 +9,22 @@ static const double LEAST_SCALED_WEIGHT = 0x1p-990;
 
 double weight_factor(double largest) { return ldexp(1, (100 - ilogb(largest)) / 2); }
 
+/* The columns of a table are read in order, and each fetches its share of the cache lines for the next few. */
 static Status make_contiguous(Worker *worker, const double **x, int64_t n, int64_t step) {
     if (step == 1) return STATUS_OK;
     double *copy = ARENA_ARRAY(&worker->arena, double, n);
     TRY(worker_memory(worker));
     const double *from = *x;
+    const int64_t turn = (int64_t)((uintptr_t)from / sizeof *from % CACHE_LINE);
     for (int64_t first = 0; first < n; first += STRETCH) {
         const int64_t end = min_int(first + STRETCH, n);
         TRY(worker_spend(worker, 4 * (end - first)));
-        for (int64_t i = first; i < end; i++) copy[i] = from[i * step];
+        int64_t i = first;
+        for (; i + CACHE_LINE < end; i += CACHE_LINE) {
+            __builtin_prefetch(from + (i + turn) * step + CACHE_LINE, 0, 2);
+            for (int k = 0; k < CACHE_LINE; k++) copy[i + k] = from[(i + k) * step];
+        }
+        for (; i < end; i++) copy[i] = from[i * step];
     }
     *x = copy;
     return STATUS_OK;

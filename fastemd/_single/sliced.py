@@ -119,9 +119,14 @@ def slice_distances(
     workers: int | None,
 ) -> FloatArray:
     """W_p between the projections on each row of `block`."""
+    # One array for both: the C library would hand two back to the system after each block.
+    projected = np.empty((len(block), len(x) + len(y)))
     xs, ys = (
-        Samples(block @ points.T, masses, -1, "", "").layout((len(block),))
-        for points, masses in ((x, x_masses), (y, y_masses))
+        Samples(np.matmul(block, points.T, out=out), masses, -1, "", "").layout((len(block),))
+        for points, masses, out in (
+            (x, x_masses, projected[:, : len(x)]),
+            (y, y_masses, projected[:, len(x) :]),
+        )
     )
     return _core.line_pairs(xs, ys, p, 0.0, False, 0, workers, None)
 

@@ -7,6 +7,8 @@
 #include "cost/metric.h"
 #include "runtime/parallel.h"
 
+enum { FEW_QUERIES = 8, LONG_QUERY_NANOSECONDS = TUNED(20000000, 0) };
+
 typedef struct {
     double value;
     int64_t index;
@@ -161,6 +163,9 @@ Status batch_nearest(Batch *batch, const Centres centres[2], int64_t k, Worker *
     if (batch->layout == COSTS_SHARED && batch->options.totals <= TOTALS_EQUAL && !batch->costs->forbids)
         TRY(collect_vocabulary(batch, worker, &job.vocabulary));
     const double query_nanoseconds = (double)batch->items[COLS].count * batch_pair_nanoseconds(batch) / 16;
-    return parallel_for(worker, batch->items[ROWS].count, query_nanoseconds, answer, &job,
-                        &batch->failed[ROWS]);
+    /* A few long queries would not share out evenly, so the threads share the work of each in turn. */
+    const int64_t queries = batch->items[ROWS].count;
+    const bool in_turn = queries <= FEW_QUERIES && query_nanoseconds > LONG_QUERY_NANOSECONDS;
+    return (in_turn ? serial_for : parallel_for)(worker, queries, query_nanoseconds, answer, &job,
+                                                 &batch->failed[ROWS]);
 }

@@ -37,11 +37,28 @@ static void record_failure(Team *team, int64_t item, Status status) {
 
 void team_cancel(Team *team) { record_failure(team, CANCELLED, STATUS_INTERRUPTED); }
 
-static Status run_item(const Team *team, Worker *worker, int64_t item) {
+static Status run_item(Worker *worker, int64_t item, int64_t nanoseconds, Task task, void *context) {
     const ArenaMark mark = arena_mark(&worker->arena);
-    TRY(team->task(team->context, worker, item));
+    TRY(task(context, worker, item));
     arena_release(&worker->arena, mark);
-    return worker_spend(worker, team->item_nanoseconds);
+    return worker_spend(worker, nanoseconds);
+}
+
+static int64_t whole_nanoseconds(double guess) { return (int64_t)lesser(greater(guess, 1), 1e15); }
+
+Status serial_for(Worker *worker, int64_t count, double item_nanoseconds, Task task, void *context,
+                  int64_t *failed_item) {
+    const bool outermost = !worker->team && !worker->serial_depth;
+    const int64_t nanoseconds = whole_nanoseconds(item_nanoseconds);
+    Status status = STATUS_OK;
+    worker->serial_depth++;
+    for (int64_t item = 0; item < count && status == STATUS_OK; item++) {
+        if (outermost) worker->progress.items_done = item;
+        if (failed_item) *failed_item = item;
+        status = run_item(worker, item, nanoseconds, task, context);
+    }
+    worker->serial_depth--;
+    return status;
 }
 
 static void run_chunks(Team *team, Worker *worker) {
@@ -49,7 +66,8 @@ static void run_chunks(Team *team, Worker *worker) {
     for (int64_t first; (first = atomic_fetch_add(&team->next, team->chunk)) < team->failed_item;) {
         const int64_t end = min_int(first + team->chunk, team->count);
         for (worker->item = first; worker->item < end; worker->item++) {
-            const Status status = run_item(team, worker, worker->item);
+            const Status status =
+                run_item(worker, worker->item, team->item_nanoseconds, team->task, team->context);
             if (status != STATUS_OK) {
                 record_failure(team, worker->item, status);
                 return;
@@ -115,26 +133,21 @@ static int count_threads(Host *host, int64_t count, double nanoseconds) {
 
 Status parallel_for(Worker *worker, int64_t count, double item_nanoseconds, Task task, void *context,
                     int64_t *failed_item) {
-    item_nanoseconds = lesser(greater(item_nanoseconds, 1), 1e15);
+    if (worker->team || count == 1)
+        return serial_for(worker, count, item_nanoseconds, task, context, failed_item);
+    const int64_t nanoseconds = whole_nanoseconds(item_nanoseconds);
     Team team = {
         .task = task,
         .context = context,
         .count = count,
-        .chunk = 1 + (int64_t)(NANOSECONDS_PER_CHUNK / item_nanoseconds),
-        .item_nanoseconds = (int64_t)item_nanoseconds,
+        .chunk = 1 + (int64_t)NANOSECONDS_PER_CHUNK / nanoseconds,
+        .item_nanoseconds = nanoseconds,
         .failed_item = count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .finished = PTHREAD_COND_INITIALIZER,
     };
-    if (worker->team || count == 1) { /* a lone item may start threads of its own */
-        for (int64_t item = 0; item < count; item++) {
-            if (failed_item) *failed_item = item;
-            TRY(run_item(&team, worker, item));
-        }
-        return STATUS_OK;
-    }
     pthread_t threads[MOST_THREADS];
-    const int wanted = count_threads(worker->host, count, item_nanoseconds * (double)count) - 1;
+    const int wanted = count_threads(worker->host, count, (double)nanoseconds * (double)count) - 1;
     const int started = start_threads(&team, threads, wanted);
     run_chunks(&team, worker);
     await_threads(&team, worker);

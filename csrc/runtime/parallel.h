@@ -13,6 +13,10 @@ typedef Status (*Task)(void *context, Worker *worker, int64_t item);
 CHECKED Status parallel_for(Worker *worker, int64_t count, double item_nanoseconds, Task task, void *context,
                             int64_t *failed_item);
 
+/* The same on the calling thread alone, which leaves each item free to start threads of its own. */
+CHECKED Status serial_for(Worker *worker, int64_t count, double item_nanoseconds, Task task, void *context,
+                          int64_t *failed_item);
+
 /* For worker_poll. */
 bool team_has_dropped(const Team *team, int64_t item);
 int64_t team_items_done(const Team *team);

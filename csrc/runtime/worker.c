@@ -20,6 +20,7 @@ void worker_open(Worker *worker, Host *host) {
     arena_open(&worker->arena);
     worker->host = host;
     worker->team = NULL;
+    worker->serial_depth = 0;
     worker->credit = CREDIT_NANOSECONDS;
     worker->next_poll = 0;
     worker->progress = (Progress){0};
@@ -35,7 +36,7 @@ Status worker_poll(Worker *worker) {
     if (worker->next_poll == 0) worker->next_poll = now + POLL_SECONDS;
     if (now < worker->next_poll) return STATUS_OK;
     worker->next_poll = now + POLL_SECONDS;
-    if (worker->team) worker->progress.items_done = team_items_done(worker->team);
+    if (worker->team && !worker->serial_depth) worker->progress.items_done = team_items_done(worker->team);
     if (worker->host->keep_going(worker->host->context, &worker->progress)) return STATUS_OK;
     if (worker->team) team_cancel(worker->team);
     return STATUS_INTERRUPTED;

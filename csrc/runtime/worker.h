@@ -25,8 +25,9 @@ typedef struct Team Team;
 
 typedef struct {
     Arena arena;
-    Host *host; /* NULL on the threads that the core starts */
-    Team *team; /* the parallel loop that this worker is in, or NULL */
+    Host *host;       /* NULL on the threads that the core starts */
+    Team *team;       /* the parallel loop that this worker is in, or NULL */
+    int serial_depth; /* the serial loops around it; progress is that of the outermost loop */
     int64_t item;
     int64_t credit;
     double next_poll;

@@ -75,9 +75,11 @@ class Items(NamedTuple):
         return [int(np.searchsorted(self.starts, entry, "right")) - 1]
 
     def first_with_bad_weights(self) -> list[int]:
-        return (
-            [] if self.weights is None else self.first_without((self.weights >= 0) & (self.weights < np.inf))
-        )
+        if self.weights is None or (
+            self.weights.min(initial=0) >= 0 and self.weights.max(initial=0) < np.inf
+        ):
+            return []
+        return self.first_without((self.weights >= 0) & (self.weights < np.inf))
 
 
 def grid_of(cost: object) -> Grid:

@@ -14,7 +14,7 @@ from fastemd._inputs.clouds import COSINE, metric_code
 from fastemd._inputs.costs import Geometry, NativeCost, check_cost, read_cost
 from fastemd._inputs.errors import InfeasibleError, Names, Rejected
 from fastemd._inputs.rules import CLOSE, DISTANCE, EQUAL, VALUE, Rule
-from fastemd._inputs.weights import check_masses, read_weights
+from fastemd._inputs.weights import CLOSE_TOTALS, check_masses, read_weights
 
 
 class Pairing(NamedTuple):
@@ -90,7 +90,7 @@ def pair_histograms(
     first = read_histograms(first_value, names[0], [grid_of(native)])
     second = first if second_value is None else read_histograms(second_value, names[1], [grid_of(native)])
     if first.size and second.size:
-        for i, j in _suspects(first, second, native):
+        for i, j in _suspects(first, second, native, rule):
             check_pair(first, second, i, j, native, "cost", rule)
     return Pairing(first, second, native, rule)
 
@@ -107,7 +107,7 @@ def check_pair(
     check_masses(a, b, (EQUAL, *rule[1:]) if counts and rule[0] == CLOSE else rule, names)
 
 
-def _suspects(first: Items, second: Items, cost: NativeCost) -> Iterator[tuple[int, int]]:
+def _suspects(first: Items, second: Items, cost: NativeCost, rule: Rule) -> Iterator[tuple[int, int]]:
     """If any pair is invalid, one of these is: those with a malformed item or the extreme totals."""
     for side, items in enumerate((first, second)):
         assert items.starts is not None
@@ -116,8 +116,15 @@ def _suspects(first: Items, second: Items, cost: NativeCost) -> Iterator[tuple[i
             yield (0, k) if side else (k, 0)
     for counts_only in (False, True):
         rows, cols = _extremes(first, counts_only), _extremes(second, counts_only)
-        if rows and cols:
+        if rows and cols and (counts_only or rule[0] != CLOSE or not _agree(first, second)):
             yield from dict.fromkeys([(rows[0], cols[0]), (rows[0], cols[1]), (rows[1], cols[0])])
+
+
+def _agree(first: Items, second: Items) -> bool:
+    """Whether all totals are positive, and well within the tolerance of each other."""
+    assert first.totals is not None and second.totals is not None
+    totals = np.concatenate([first.totals, second.totals])
+    return float(totals.max()) - float(totals.min()) < CLOSE_TOTALS / 2 * float(totals.min())
 
 
 def _extremes(items: Items, counts_only: bool) -> list[int]:

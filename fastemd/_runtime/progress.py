@@ -15,8 +15,7 @@ def item_bar(show: bool, total: int, unit: str = "pair") -> Iterator[Report]:
     from tqdm import tqdm
 
     with tqdm(total=total, unit=unit) as bar:
-        # A lone item shares its own parts among the threads, and the core then counts those.
-        yield lambda done, _size, _gap: bar.update(max(done - bar.n, 0) if total > 1 else 0)
+        yield lambda done, _size, _gap: bar.update(max(done - bar.n, 0))
         bar.update(total - bar.n)
 
 

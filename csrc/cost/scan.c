@@ -43,6 +43,7 @@ static bool scan_and_offer(const Pass *pass, int32_t i, Row row, const Reader *r
     const double least = DISPATCH(scan_row)(row, reader->next_row, pass->offset, *price, search->fit_rows,
                                             (uint32_t)i, sum, list);
     if (search->fit_rows) *price = lesser(least, *price);
+    if (search->reach == INFINITY) search->floor[i] = list->threshold + *price - 0x1p-51 * fabs(*price);
     Arc *slots = offer_slots(search, ROWS, i, list->count);
     bool within_reach = false;
     for (int k = 0; k < list->count; k++) {
@@ -77,7 +78,7 @@ static Status search_group(void *context, Worker *worker, int64_t group) {
     TRY(reader_open(&reader, pass->source, worker, pass->groups, true));
     for (int64_t j = 0; j < pass->padded; j++) best[j] = INFINITY;
     for (int32_t i = (int32_t)group; i < pass->source->sites[ROWS].count; i += pass->groups) {
-        if (search->floor && search->floor[i] >= search->price[ROWS][i]) {
+        if (search->floor[i] >= search->price[ROWS][i]) {
             offer_slots(search, ROWS, i, 0);
             continue;
         }

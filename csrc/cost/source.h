@@ -52,7 +52,7 @@ typedef struct {
     bool fit_rows;  /* first lower each row's price until none of its arcs is violated */
     double reach;   /* only arcs with a reduced cost below this are wanted */
     int breadth[2]; /* arcs per row, at least 1, and per column; at most WIDEST_BREADTH */
-    double *floor;  /* if not NULL: no arc that is new to a row has cost + price[COLS] below this */
+    double *floor;  /* no arc that is new to a row has cost + price[COLS] below this; a method may raise it */
     Arc *offers[2]; /* breadth slots per site; an unused slot has tail -1 */
 } Search;
 

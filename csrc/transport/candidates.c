@@ -48,13 +48,18 @@ static bool row_offered(const Search *search, Arc arc) {
     return offered;
 }
 
+static void forget_floors(Candidates *candidates) {
+    for (int32_t i = 0; i < candidates->level->source.sites[ROWS].count; i++)
+        candidates->search.floor[i] = -INFINITY;
+}
+
 /* Adds the offers that are within reach as the pivots will see them. */
 static Status take_offers(Candidates *candidates, const Simplex *simplex, bool *found) {
     const Search *search = &candidates->search;
     if (candidates->list.count + count_slots(candidates, ROWS) + count_slots(candidates, COLS) >
         candidates->capacity) {
         candidates->list.count = candidates->list.next = 0;
-        candidates->search.floor = NULL;
+        forget_floors(candidates);
         add_slack_arcs(candidates);
     }
     const int64_t before = candidates->list.count;
@@ -89,7 +94,6 @@ static void lower_floors(const Search *search, const Sites sites[2], const doubl
 static Status run_search(Candidates *candidates, Worker *worker, double *price) {
     const CostSource *source = &candidates->level->source;
     Search *search = &candidates->search;
-    if (search->floor) lower_floors(search, source->sites, price);
     memcpy(search->price[COLS], price, (size_t)source->sites[COLS].count * sizeof *price);
     search->price[ROWS] = price + first_node(candidates->level, ROWS);
     return source->method->search(source, worker, search);
@@ -122,6 +126,7 @@ static Status replenish(Simplex *simplex, bool *found) {
     search->fit_rows = false;
     search->reach = -simplex->tolerance;
     if (sites[COLS].count < 2 * (int64_t)sites[ROWS].count) search->breadth[COLS] = 0;
+    lower_floors(search, sites, simplex->tree.price);
     TRY(run_search(candidates, simplex->worker, simplex->tree.price));
     report_gap(candidates, simplex);
     return take_offers(candidates, simplex, found);
@@ -145,12 +150,14 @@ static Status open_candidates(const Level *level, Simplex *simplex, Candidates *
                 .price[COLS] = ARENA_ARRAY(arena, double, padded),
                 .reach = INFINITY,
                 .breadth = {row_breadth, col_breadth},
+                .floor = ARENA_ARRAY(arena, double, rows),
                 .offers = {ARENA_ARRAY(arena, Arc, rows * WIDEST_BREADTH),
                            ARENA_ARRAY(arena, Arc, cols * col_breadth)},
             },
     };
     TRY(worker_memory(simplex->worker));
     for (int64_t j = cols; j < padded; j++) candidates->search.price[COLS][j] = INFINITY;
+    forget_floors(candidates);
     return STATUS_OK;
 }
 
@@ -168,9 +175,6 @@ static Status start_by_search(Candidates *candidates, Simplex *simplex, bool see
 static Status start_by_auction(Candidates *candidates, Simplex *simplex) {
     Search remembered = candidates->search;
     remembered.breadth[ROWS] = MEMORY, remembered.breadth[COLS] = 0;
-    remembered.floor =
-        ARENA_ARRAY(&simplex->worker->arena, double, candidates->level->source.sites[ROWS].count);
-    TRY(worker_memory(simplex->worker));
     bool seeded;
     TRY(seed_by_auction(candidates->level, simplex, &remembered, &seeded));
     if (!seeded) return start_by_search(candidates, simplex, false);

@@ -13,6 +13,9 @@ enum { BYTES_PER_NODE = 1024 };
 /* Above this, candidate arcs beat the pricing of whole rows. */
 enum { MOST_SMALL_PAIRS = TUNED(160 * 160, 4 * 8) };
 
+/* So many roundings add up to less than 5e-13. */
+enum { MOST_PLAIN_ADDITIONS = TUNED(1 << 12, 1 << 5) };
+
 static bool is_small(const Level *level) {
     const int64_t rows = count_nodes(level, ROWS), cols = count_nodes(level, COLS);
     const int64_t narrow = min_int(rows, cols), wide = max_int(rows, cols);
@@ -21,7 +24,8 @@ static bool is_small(const Level *level) {
            !screen_beats_matrix(level->source.cost, rows * cols);
 }
 
-/* With slack on both sides, the mass that is moved is only the difference between large totals. */
+/* With slack on both sides, the mass that is moved is only the difference between large totals. And a node
+ * that is filled by very many light ones may round the same way for each. */
 static Status carry_rounding_errors(const Level *level, Simplex *simplex) {
     const size_t bytes = (size_t)simplex->tree.count * sizeof(double);
     double *errors = arena_take(&simplex->worker->arena, bytes);
@@ -29,7 +33,7 @@ static Status carry_rounding_errors(const Level *level, Simplex *simplex) {
     TRY(worker_memory(simplex->worker));
     memset(errors, 0, bytes);
     for (Side side = ROWS; side <= COLS; side++)
-        errors[slack_node(level, side)] = level->slack.weight_error[side];
+        if (level->slack.weight[side] > 0) errors[slack_node(level, side)] = level->slack.weight_error[side];
     memcpy(simplex->tree.flow_error, errors, bytes);
     simplex->weight_error = errors;
     return STATUS_OK;
@@ -40,7 +44,7 @@ static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex)
     double *weight = ARENA_ARRAY(&worker->arena, double, rows + cols + 1);
     double *estimate = ARENA_ARRAY(&worker->arena, double, rows + cols + 1);
     TRY(worker_memory(worker));
-    double total = 0;
+    double total = 0, heaviest = 0;
     for (Side side = ROWS; side <= COLS; side++) {
         const Sites *sites = &level->source.sites[side];
         double *own = weight + first_node(level, side);
@@ -48,6 +52,8 @@ static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex)
         if (level->slack.weight[side] > 0) total += own[sites->count] = level->slack.weight[side];
     }
     weight[cols] = 0;
+    for (int32_t k = 0; k <= rows + cols && rows + cols > MOST_PLAIN_ADDITIONS; k++)
+        heaviest = greater(weight[k], heaviest);
     memset(estimate, 0, (size_t)(rows + cols + 1) * sizeof *estimate);
     const Cost *cost = level->source.cost;
     simplex->worker = worker;
@@ -58,7 +64,8 @@ static Status open_simplex(const Level *level, Worker *worker, Simplex *simplex)
     simplex->cost_bound = greater(greater(-cost->low, cost->high), fabs(level->slack.cost));
     TRY(tree_open(&simplex->tree, worker, rows, cols, weight));
     const bool partial = level->slack.weight[ROWS] > 0 && level->slack.weight[COLS] > 0;
-    return partial ? carry_rounding_errors(level, simplex) : STATUS_OK;
+    const bool drifts = heaviest * (rows + cols) > MOST_PLAIN_ADDITIONS * simplex->total;
+    return partial || drifts ? carry_rounding_errors(level, simplex) : STATUS_OK;
 }
 
 static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex);

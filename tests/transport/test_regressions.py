@@ -128,3 +128,8 @@ def test_costs_of_a_few_subnormal_steps_are_solved():
 def test_a_penalty_per_unit_does_not_overflow_on_the_way(penalty, expected):
     value = fastemd.emd([1e-200], [1e200], [[2]], extra_mass_penalty=penalty, per_unit=True)
     assert value == pytest.approx(expected, rel=1e-11)
+
+
+def test_a_bin_filled_by_a_million_equal_ones_gets_all_its_weight():
+    a = np.append(np.full(10**6, 0.1), 0.2)
+    assert fastemd.emd(a, [a.sum()], np.ones((len(a), 1))) == pytest.approx(a.sum(), rel=1e-13)

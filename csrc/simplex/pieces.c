@@ -42,7 +42,7 @@ static void cut(Pieces *pieces, Tree *tree) {
     const Node *node = tree->node;
     const int32_t size = pieces->size;
     pieces->count = ROOT_PIECE + 1;
-    pieces->piece[ROOT_PIECE] = (Piece){NONE};
+    pieces->piece[ROOT_PIECE] = (Piece){.parent = NONE};
     pieces->offset[ROOT_PIECE] = 0;
     pieces->of_node[tree->root] = ROOT_PIECE;
     for (int32_t k = first_component(tree); k != tree->root; k = tree->next[k]) {

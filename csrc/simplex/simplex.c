@@ -84,6 +84,8 @@ static double sufficient_penalty(const Simplex *simplex) {
 /* Weights too light to register elsewhere have no deficit to draw them. They find a place only by moving
  * against components that stand still, and whose heavy nodes take up the difference. */
 static const double DUST = 0x1p-36;
+/* Of one stage. Two components may balance together but not apart, and then join and part for ever. */
+enum { MOST_REPEATS = 64 };
 
 /* Pivots at one penalty. If another stage is sure to follow, it will undo the last few pivots of this one, so
  * they may be left out. */
@@ -106,7 +108,7 @@ static Status place_all_weight(Simplex *simplex, bool only_dust) {
     double growth = 2, unplaced_before = INFINITY, sufficient = 0;
     /* A larger penalty lets prices stray further, so the arcs at hand are renewed as it grows. */
     double replenish_at = 8 * simplex->penalty;
-    for (;;) {
+    for (int repeats = 0;;) {
         const int64_t pivots_before = simplex->pivots;
         const bool routine = growth == 2 && !only_dust && (sufficient == 0 || simplex->penalty < sufficient);
         double unplaced;
@@ -124,7 +126,8 @@ static Status place_all_weight(Simplex *simplex, bool only_dust) {
         }
         if (stuck && found) continue;
         const bool dust = only_dust || unplaced < DUST * simplex->total;
-        if (dust && charge_penalty(simplex, true)) continue;
+        if (dust && charge_penalty(simplex, true) && repeats++ < MOST_REPEATS) continue;
+        repeats = 0;
         if (stuck && dust == only_dust) return nearly_feasible(simplex) ? STATUS_OK : STATUS_INFEASIBLE;
 
         growth = unplaced < 0.9 * unplaced_before ? 2 : found ? growth : lesser(growth * growth, 0x1p64);

@@ -1,6 +1,6 @@
 #include "line/buckets.h"
 
-#include "line/settle.h"
+#include "line/few.h"
 
 /* A gap parts two clusters if it is this much wider than the two beside it on each side, all together. */
 static const double WIDE_GAP = 4;
@@ -15,9 +15,11 @@ ALWAYS_INLINE float curve(const Cluster *cluster, double x) {
 static int sort_probes(double *probes, int taken) {
     sort_few((Records){probes, NULL}, (Records){probes, NULL}, taken);
     int count = 1;
+    double previous = probes[0];
     for (int k = 1; k < taken; k++) {
-        probes[count] = probes[k];
-        count += probes[k] > probes[count - 1];
+        const double probe = probes[count] = probes[k];
+        count += probe > previous;
+        previous = probe;
     }
     return count;
 }

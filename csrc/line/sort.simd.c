@@ -3,11 +3,11 @@
  * first dealt into long buckets. */
 #include "line/bits.h"
 #include "line/buckets.h"
-#include "line/settle.h"
+#include "line/few.h"
 
 enum {
-    FEW = 32,  /* so many keys are placed by comparing all pairs */
-    REACH = 5, /* neighbours compared on each side, so a bucket may hold one more than this */
+    FEW = 24 + 4 * LANES, /* so many keys are placed by comparing all pairs */
+    REACH = 5,            /* neighbours compared on each side, so a bucket may hold one more than this */
     CACHED = TUNED(1 << 15, 100), /* the longest array that is dealt straight into short buckets */
     LONG_BUCKET = 1500,
     FEWEST_LONG_BUCKETS = 48, /* with fewer, each count waits for its last change */
@@ -18,29 +18,59 @@ enum {
 };
 
 Status KERNEL(survey_values)(Worker *worker, const double *x, int64_t n, Survey *survey) {
+    const Vec last = vec_all(n ? x[n - 1] : 0);
     Vec least = vec_all(INFINITY), most = -least;
     Mask nan = {0}, descent = {0};
-    int64_t i = 0;
-    while (i + LANES < n) {
-        const int64_t end = min_int(i + STRETCH, n - LANES);
-        TRY(worker_spend(worker, end - i));
-        for (; i < end; i += LANES) {
-            const Vec value = vec_load(x + i);
+    for (int64_t first = 0; first < n; first += STRETCH) {
+        const int64_t end = min_int(first + STRETCH, n);
+        TRY(worker_spend(worker, end - first));
+        for (int64_t i = first; i < end; i += LANES) {
+            const Vec value = vec_load_some(x + i, n - i, last);
             least = vec_min(value, least);
             most = vec_max(value, most);
             nan = mask_or(nan, (Mask)(value != value));
-            descent = mask_or(descent, (Mask)(value > vec_load(x + i + 1)));
+            descent = mask_or(descent, (Mask)(value > vec_load_some(x + i + 1, n - i - 1, last)));
         }
     }
-    Survey found = {vec_least(least), vec_greatest(most), mask_bits(nan), !mask_bits(descent)};
-    for (; i < n; i++) {
-        found.least = lesser(x[i], found.least);
-        found.most = greater(x[i], found.most);
-        found.has_nan |= isnan(x[i]);
-        found.ascending &= !(x[i] > x[min_int(i + 1, n - 1)]);
-    }
-    *survey = found;
+    *survey = (Survey){vec_least(least), vec_greatest(most), mask_bits(nan), !mask_bits(descent)};
     return STATUS_OK;
+}
+
+static Records records_at(Records records, int64_t offset) {
+    return (Records){records.keys + offset, records.cargo ? records.cargo + offset : NULL};
+}
+
+static void copy_records(Records from, Records to, int64_t n) {
+    memcpy(to.keys, from.keys, (size_t)n * sizeof(double));
+    if (from.cargo) memcpy(to.cargo, from.cargo, (size_t)n * sizeof(double));
+}
+
+/* Sorts keys that are out of order only with those within REACH places: a key's place is its own, less the
+ * larger keys before it, plus the smaller ones after it. `from.keys` needs REACH spare entries in front and
+ * REACH + LANES behind. */
+static void settle(Records from, Records to, int n) {
+    enum { BATCH = 256 };
+    for (int k = 1; k <= REACH; k++) from.keys[-k] = -INFINITY;
+    for (int k = 0; k < REACH + LANES; k++) from.keys[n + k] = INFINITY;
+    for (int first = 0; first < n; first += BATCH) {
+        const int count = (int)min_int(BATCH, n - first);
+        const Records source = records_at(from, first), target = records_at(to, first);
+        _Alignas(VECTOR_BYTES) int64_t places[BATCH];
+        Mask here = mask_iota();
+        for (int i = 0; i < count; i += LANES, here += LANES) {
+            const double *keys = source.keys + i;
+            const Vec key = vec_load(keys);
+            Mask place = here;
+            for (int k = 1; k <= REACH; k++)
+                place += (Mask)(vec_load(keys - k) > key) - (Mask)(vec_load(keys + k) < key);
+            memcpy(places + i, &place, sizeof place);
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) target.keys[places[i]] = source.keys[i];
+        if (!from.cargo) continue;
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) target.cargo[places[i]] = source.cargo[i];
+    }
 }
 
 /* Keys to be sorted, within so many other buckets. */
@@ -135,7 +165,7 @@ static Status sort_short(Worker *worker, const Pile *pile) {
     }
     for (int k = 0; k < crowds; k++)
         TRY(sort_bucket(worker, dealt, dealt, starts[crowded[k]], starts[crowded[k] + 1], pile->depth + 1));
-    settle(dealt, pile->to, n, REACH);
+    settle(dealt, pile->to, n);
     return STATUS_OK;
 }
 

@@ -89,7 +89,7 @@ def test_tiny_weights_at_the_ends_of_long_samples(isa):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_sort_is_stable(isa, family):
     rng = np.random.default_rng(4)
-    for n in [*range(2, 40), 1000, 40000]:
+    for n in [*range(2, 70), 1000, 40000]:
         x = FAMILIES[family](rng, n)
         assert np.array_equal(line_plan(x, [0]).rows, np.argsort(x, kind="stable"))
 

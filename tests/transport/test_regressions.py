@@ -133,3 +133,16 @@ def test_a_penalty_per_unit_does_not_overflow_on_the_way(penalty, expected):
 def test_a_bin_filled_by_a_million_equal_ones_gets_all_its_weight():
     a = np.append(np.full(10**6, 0.1), 0.2)
     assert fastemd.emd(a, [a.sum()], np.ones((len(a), 1))) == pytest.approx(a.sum(), rel=1e-13)
+
+
+def test_components_that_balance_only_together_do_not_loop():
+    exponents = """
+        50 137 58 100 155 77 33 18 45 126 127 125  97 106 115 152 193 117 156 21 12 82 0 145
+        0 41 41 36 1 69 175 41 126 159 119 41  145 156 81 103 192 112 87 50 8 123 74 127
+        141 170 129 88 73 127 166 126 38 174 75 83  179 193 40 146 77 195 89 137 8 117 21 141
+        69 162 40 16 70 118 122 151 193 156 10 7  116 70 49 32 100 138 54 47 5 12 138 146
+        74 140 177 177 120 164 129 163 195 97 41 71  126 22 170 173 10 139 0 148 142 146 192 82
+        9 24 118 170 15 137 66 33 17 19 44 86  7 191 177 162 48 102 157 27 0 96 63 45"""
+    a, b = [1, 2, 2, 1, 2, 2, 1, 1, 2, 2, 2, 1e-13], np.full(12, 8)
+    cost = 2 ** np.array(exponents.split(), float).reshape(12, 12)
+    assert fastemd.emd(a, b, cost, mass=2) == pytest.approx(2, rel=1e-11)

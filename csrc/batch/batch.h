@@ -3,8 +3,7 @@
 
 #include "transport/transport.h"
 
-/* One side's items, back to back: item k is entries starts[k] to starts[k + 1] of each array that is not
- * NULL. */
+/* One side's items, back to back: item k is entries starts[k] to starts[k + 1] of each array given. */
 typedef struct {
     int64_t count;
     const int64_t *starts; /* NULL: uniform weights over all of the cost's bins */

@@ -15,8 +15,8 @@ static int32_t bin_at(const Items *items, int64_t item, int64_t at) {
 Status collect_vocabulary(const Batch *batch, Worker *worker, Vocabulary *vocabulary) {
     const Items *corpus = &batch->items[COLS];
     const int32_t count = batch->costs->count[!batch->costs->transposed];
-    int32_t *slot = ARENA_ARRAY(&worker->arena, int32_t, count),
-            *index = ARENA_ARRAY(&worker->arena, int32_t, count);
+    int32_t *slot = ARENA_ARRAY(&worker->arena, int32_t, count);
+    int32_t *index = ARENA_ARRAY(&worker->arena, int32_t, count);
     TRY(worker_memory(worker));
     for (int32_t bin = 0; bin < count; bin++) slot[bin] = !corpus->bins;
     for (int64_t at = 0; corpus->bins && at < corpus->starts[corpus->count]; at++)
@@ -37,8 +37,8 @@ static Status write_lines(void *context, Worker *worker, int64_t task) {
     const Tabulation *job = context;
     const Table *table = job->table;
     const Sites *all = &job->source.sites[ROWS];
-    const int32_t first = (int32_t)task * LINES_PER_TASK,
-                  count = (int32_t)min_int(LINES_PER_TASK, all->count - first);
+    const int32_t first = (int32_t)task * LINES_PER_TASK;
+    const int32_t count = (int32_t)min_int(LINES_PER_TASK, all->count - first);
     float *lines = table->costs + first * table->stride;
     if (job->screen) {
         TRY(screen_rows(job->source.cost, ROWS, all, job->screen, worker, first, 1, count, lines,
@@ -80,8 +80,9 @@ static Status build_table(const Cost *cost, const Weights *query, Sites lines, W
         cost->low < -LARGEST_COST || cost->kind == COST_SPARSE)
         return STATUS_OK;
 
-    *table = (Table){ARENA_ARRAY(arena, float, stride *lines.count), stride, own.count, share,
-                     ARENA_ARRAY(arena, float, lines.count),         NULL};
+    *table = (Table){.stride = stride, .count = own.count, .share = share};
+    table->costs = ARENA_ARRAY(arena, float, (stride * lines.count));
+    table->nearest = ARENA_ARRAY(arena, float, lines.count);
     TRY(worker_memory(worker));
     const Side query_side = cost->transposed;
     CostSource source = {.cost = cost};

@@ -14,8 +14,7 @@ void KERNEL(find_nearest)(const Table *table, int32_t first, int32_t end) {
     }
 }
 
-/* The bound that the duals prove. Also finds how much weight each of the query's bins would have to supply.
- */
+/* The bound that the duals prove. Also finds how much each of the query's bins would have to supply. */
 ALWAYS_INLINE double evaluate(const Table *table, const Demand *demands, int32_t count, const float *dual,
                               float *load) {
     const int32_t width = table->count;

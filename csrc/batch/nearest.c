@@ -108,8 +108,7 @@ static Status examine(void *context, Worker *worker, int64_t place) {
     return STATUS_OK;
 }
 
-/* Order only matters until the neighbours are found, so only some thousand items of the least bounds are
- * sorted. */
+/* Order matters only until the neighbours are found, so only the least bounds are sorted, to the front. */
 static Status sort_promising(Neighbour *queue, int64_t count, Worker *worker) {
     enum { MOST_SORTED = TUNED(2048, 16) };
     for (uint64_t draw = 0; count > MOST_SORTED && draw < 256; draw++) {
@@ -158,8 +157,7 @@ Status batch_nearest(Batch *batch, const Centres centres[2], int64_t k, Worker *
                      int64_t *indices) {
     TRY(batch_open(batch, worker));
     Job job = {.batch = batch, .centres = centres, .k = k, .distances = distances, .indices = indices};
-    /* The bounds need all of both items to move. With forbidden pairs they could hide that some pair has no
-     * plan. */
+    /* The bounds need all of both items to move, and could hide that forbidden pairs leave no plan. */
     if (batch->layout == COSTS_SHARED && batch->options.totals <= TOTALS_EQUAL && !batch->costs->forbids)
         TRY(collect_vocabulary(batch, worker, &job.vocabulary));
     const double query_nanoseconds = (double)batch->items[COLS].count * batch_pair_nanoseconds(batch) / 16;

@@ -1,5 +1,4 @@
-/* Exact nearest neighbours. Lower bounds decide the order of work and spare solves; they never give a
- * distance. */
+/* Exact nearest neighbours. Lower bounds order the work and spare solves, but never give a distance. */
 #pragma once
 
 #include "batch/batch.h"
@@ -10,7 +9,6 @@ typedef struct {
     const double *points, *errors;
 } Centres;
 
-/* The rows of the batch are the queries, and its columns the corpus; all must be valid. Writes k of each per
- * query. */
+/* The batch's rows are the queries and its columns the corpus, all valid. Writes k of each per query. */
 CHECKED Status batch_nearest(Batch *batch, const Centres centres[2], int64_t k, Worker *worker,
                              double *distances, int64_t *indices);

@@ -86,7 +86,7 @@ static Status cut_ring(Worker *worker, Ring *ring) {
     ring->quantiles.values = values;
     ring->turns = (ring->first - start) / n;
     ring->wrapped = n - start;
-    return DISPATCH(accumulate_levels)(worker, weights, &ring->quantiles);
+    return DISPATCH(accumulate_levels)(worker, weights, weights - 1, &ring->quantiles);
 }
 
 /* From value i of u to value j of v, counted through its copies from the one before. */

@@ -27,8 +27,7 @@ static const uint64_t OPEN = UINT64_MAX;
 
 ALWAYS_INLINE Vec spots_of(BitVec fates) { return (Vec)(fates & ~UINT64_C(1)); }
 
-/* The work on a long sample takes about as long as the memory does to deliver it, so the two should overlap.
- */
+/* The memory takes about as long to deliver a long sample as the work on it does, so the two overlap. */
 ALWAYS_INLINE void prefetch_ahead(const Sample *sample, int64_t i) {
     const int64_t ahead = min_int(i + BATCH, sample->count);
     __builtin_prefetch(sample->values + ahead);
@@ -202,12 +201,12 @@ Status KERNEL(condense)(Worker *worker, Sample *u, Sample *v, double *correction
     const double least = lesser(u->survey.least, v->survey.least);
     const double most = greater(u->survey.most, v->survey.most);
     const int count = (int)lesser(lesser(BUCKETS_PER_ROOT * sqrt(n), n / FEWEST_PER_BUCKET), MOST_BUCKETS);
+    if (!(most - least < MOST_EXTENT)) return STATUS_OK;
     BucketMap map;
     double probes[MOST_PROBES];
     take_probes(u->values, u->count, MOST_PROBES / 2, probes);
     take_probes(v->values, v->count, MOST_PROBES / 2, probes + MOST_PROBES / 2);
     KERNEL(fit_buckets)(probes, MOST_PROBES, least, most, count, &map);
-    if (!(most - least < MOST_EXTENT)) return STATUS_OK;
     for (int c = 0; c < map.cluster_count; c++)
         if (!(map.clusters[c].per_spread * LEAST_EXTENT < 1)) return STATUS_OK;
 

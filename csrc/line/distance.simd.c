@@ -81,8 +81,8 @@ ALWAYS_INLINE Status add_difference(Worker *worker, Steps a, Steps b, Span span,
     for (int64_t i = 0, j = 0; i <= a.count && j <= b.count;) {
         int count = 0;
         for (; count < NORM_TERMS && i <= a.count && j <= b.count; count += 2 * LANES) {
-            const Window of_a = window_at(&a, i, reached, span.end),
-                         of_b = window_at(&b, j, reached, span.end);
+            const Window of_a = window_at(&a, i, reached, span.end);
+            const Window of_b = window_at(&b, j, reached, span.end);
             const int64_t passed = i + j;
             i += count_within(of_a, of_b, true);
             j += count_within(of_b, of_a, false);
@@ -179,8 +179,8 @@ static Status add_weighted(Worker *worker, const Quantiles *u, const Quantiles *
     const double half = levels.whole / 2, slack = isinf(norm->p) ? LEVEL_ROUNDING : 0;
     norm->unit = levels.whole;
     for (int upper = 0; upper < 2; upper++) {
-        const Steps a = quantile_half(u, upper, levels.u, scale),
-                    b = quantile_half(v, upper, levels.v, scale);
+        const Steps a = quantile_half(u, upper, levels.u, scale);
+        const Steps b = quantile_half(v, upper, levels.v, scale);
         TRY(add_difference(worker, a, b, (Span){upper ? -half : 0, upper ? 0 : half, slack, 0}, norm));
     }
     return STATUS_OK;

@@ -5,8 +5,9 @@
 
 #include "line/sample.h"
 
-/* Turns `weights`, the sorted weights with one spare entry in front, into the levels of `quantiles`. */
-DECLARE_KERNEL(Status, accumulate_levels, Worker *worker, double *weights, Quantiles *quantiles);
+/* Gives `quantiles` the levels of its sorted weights. Those may lie in `levels` itself, from entry 1 on. */
+DECLARE_KERNEL(Status, accumulate_levels, Worker *worker, const double *weights, double *levels,
+               Quantiles *quantiles);
 
 /* Writes out the levels of unit weights, if there are no others. */
 DECLARE_KERNEL(Status, require_levels, Worker *worker, Quantiles *quantiles);

@@ -28,9 +28,8 @@ ALWAYS_INLINE Vec accumulate(VecSum *sum, Vec weights) {
     return high + low;
 }
 
-/* Level k takes the place of weight k, counting from 1. */
-Status KERNEL(accumulate_levels)(Worker *worker, double *weights, Quantiles *quantiles) {
-    double *levels = weights - 1;
+Status KERNEL(accumulate_levels)(Worker *worker, const double *weights, double *levels,
+                                 Quantiles *quantiles) {
     const int64_t n = quantiles->count;
     TRY(total_weight(worker, weights, n, &quantiles->total));
     const double half = quantiles->total / 2;
@@ -42,23 +41,23 @@ Status KERNEL(accumulate_levels)(Worker *worker, double *weights, Quantiles *qua
         VecSum further = below;
         const Vec sums = accumulate(&further, vec_load(weights + fold));
         if (mask_bits((Mask)(sums > half))) break;
-        vec_store(weights + fold, sums);
+        vec_store(levels + fold + 1, sums);
         below = further;
     }
     for (Sum sum = {below.high[0], below.low[0]}; fold + 1 < n; fold++) {
         sum = sum_add(sum, weights[fold]);
         if (sum_value(sum) > half) break;
-        weights[fold] = sum_value(sum);
+        levels[fold + 1] = sum_value(sum);
     }
     int64_t last = n;
     for (Vec previous = {0}; last - LANES >= fold; last -= LANES) {
         if ((n - last) % STRETCH == STRETCH - LANES) TRY(worker_spend(worker, STRETCH));
         const Vec sums = accumulate(&above, vec_reverse(vec_load(weights + last - LANES)));
-        vec_store(weights + last - LANES, -vec_reverse(vec_slide(previous, sums, 1)));
+        vec_store(levels + last - LANES + 1, -vec_reverse(vec_slide(previous, sums, 1)));
         previous = sums;
     }
     for (Sum sum = {above.high[0], above.low[0]}; last > fold; last--) {
-        const double weight = levels[last];
+        const double weight = weights[last - 1];
         levels[last] = -sum_value(sum);
         sum = sum_add(sum, weight);
     }
@@ -74,7 +73,7 @@ Status KERNEL(require_levels)(Worker *worker, Quantiles *quantiles) {
     TRY(worker_memory(worker));
     for (int64_t first = 0; first <= n; first += STRETCH) {
         const int count = (int)min_int(STRETCH, n + 1 - first);
-        const int rising = (int)max_int(0, min_int(count, n / 2 + 1 - first));
+        const int rising = (int)max_int(0, min_int(count, quantiles->fold + 1 - first));
         TRY(worker_spend(worker, count));
         for (int k = 0; k < rising; k++) levels[first + k] = (double)first + k;
         for (int k = rising; k < count; k++) levels[first + k] = -((double)(n - first) - k);

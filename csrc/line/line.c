@@ -13,6 +13,13 @@ static const double ITEM_NANOSECONDS = 60;
 
 static Status checked(double distance) { return isinf(distance) ? STATUS_OVERFLOW : STATUS_OK; }
 
+/* The sorted values and their levels; a bucket for each value of one sample; and the sort of a short pile. */
+static void reserve_for_sorting(Worker *worker, const Sample *u, const Sample *v, bool of_cdfs) {
+    const int64_t each = u->weights || v->weights || of_cdfs ? 16 : 8, longest = max_int(u->count, v->count);
+    arena_reserve(&worker->arena,
+                  (size_t)(each * (u->count + v->count) + 2 * longest + 32 * min_int(longest, 1 << 15)));
+}
+
 static Status measure_samples(Worker *worker, const LineMeasure *measure, Sample u, Sample v,
                               double *distance) {
     const double p = measure->p;
@@ -23,13 +30,14 @@ static Status measure_samples(Worker *worker, const LineMeasure *measure, Sample
     TRY(DISPATCH(tally_sample)(worker, &v));
     double correction = 0;
     if (p == 1) TRY(DISPATCH(condense)(worker, &u, &v, &correction));
-    const int64_t each = u.weights || v.weights || measure->of_cdfs ? 20 : 12, count = u.count + v.count;
-    arena_reserve(&worker->arena, (size_t)(each * count + 32 * min_int(count, 1 << 16)));
+    reserve_for_sorting(worker, &u, &v, measure->of_cdfs);
     Quantiles a, b;
-    TRY(sort_sample(worker, &u, &a));
-    TRY(sort_sample(worker, &v, &b));
-    TRY((measure->of_cdfs && p > 1 ? DISPATCH(cdf_distance) : DISPATCH(quantile_distance))(worker, a, b, p,
-                                                                                           distance));
+    TRY(find_quantiles(worker, u, &a));
+    TRY(find_quantiles(worker, v, &b));
+    if (measure->of_cdfs && p > 1)
+        TRY(DISPATCH(cdf_distance)(worker, a, b, p, distance));
+    else
+        TRY(DISPATCH(quantile_distance)(worker, a, b, p, distance));
     *distance += correction;
     return checked(*distance);
 }
@@ -57,17 +65,7 @@ typedef struct {
 /* Sorts a sample that many pairs use, so that each of them finds it in order. */
 static Status load_shared(Worker *worker, Source source, NanPolicy policy, Sample *sample) {
     TRY(load_sample(worker, source, policy, sample));
-    if (sample->survey.has_nan) return STATUS_OK;
-    const int64_t n = sample->count;
-    const Records sorted = {ARENA_ARRAY(&worker->arena, double, n),
-                            sample->weights ? ARENA_ARRAY(&worker->arena, double, n) : NULL};
-    TRY(worker_memory(worker));
-    const Records given = {(double *)sample->values, (double *)sample->weights};
-    TRY(DISPATCH(sort_records)(worker, given, sorted, n, &sample->survey));
-    sample->values = sorted.keys;
-    sample->weights = sorted.cargo;
-    sample->survey.ascending = true;
-    return STATUS_OK;
+    return sample->survey.has_nan ? STATUS_OK : sort_sample(worker, sample);
 }
 
 static Status measure_pair(void *context, Worker *worker, int64_t item) {
@@ -113,7 +111,7 @@ static Status sort_item(void *context, Worker *worker, int64_t item) {
     Quantiles sorted, *kept = matrix->sorted + item;
     TRY(load_sample(worker, matrix_item(matrix, item), NAN_RAISE, &sample));
     TRY(DISPATCH(tally_sample)(worker, &sample)); /* a tally is under half as long, so its levels fit too */
-    TRY(sort_sample(worker, &sample, &sorted));
+    TRY(find_quantiles(worker, sample, &sorted));
     double *room = (double *)kept->values;
     const size_t bytes = (size_t)sorted.count * sizeof *room;
     sorted.values = memcpy(room, sorted.values, bytes);

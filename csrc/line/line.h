@@ -24,8 +24,7 @@ typedef struct {
 } LineCollection;
 
 /* Stacked plans of problems of n by m values, in the order of the input. A plan has n + m - 1 entries, of
- * which some may carry no flow, and its flows sum to 1. The duals, unless NULL, are for the cost |x - y|^p.
- */
+ * which some may carry no flow, and its flows sum to 1. The duals, unless NULL, are for |x - y|^p. */
 typedef struct {
     int64_t *rows, *cols;
     double *flow, *u, *v;

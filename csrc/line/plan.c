@@ -43,7 +43,7 @@ static Status rank_source(Worker *worker, Source source, Ranked *ranked) {
         if (i % STRETCH == STRETCH - 1) TRY(worker_spend(worker, 10 * STRETCH));
         weights[i] = source.weights[(int64_t)origins[i] * source.weight_step] * factor * factor;
     }
-    return DISPATCH(accumulate_levels)(worker, weights, &ranked->quantiles);
+    return DISPATCH(accumulate_levels)(worker, weights, weights - 1, &ranked->quantiles);
 }
 
 static double cost_of(double gap, double p) {

@@ -86,15 +86,27 @@ Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *samp
     return STATUS_OK;
 }
 
-Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles) {
-    const int64_t n = sample->count;
-    *quantiles = unit_quantiles(sample->values, n);
-    if (sample->survey.ascending && !sample->weights) return STATUS_OK;
-    double *values = ARENA_ARRAY(&worker->arena, double, sample->weights ? 2 * n + 1 : n);
+/* `weights` is where the sorted weights go, if there are any. */
+static Status sort_with_room(Worker *worker, Sample *sample, double *weights) {
+    double *values = ARENA_ARRAY(&worker->arena, double, sample->count);
     TRY(worker_memory(worker));
-    const Records from = {(double *)sample->values, (double *)sample->weights};
-    const Records to = {values, sample->weights ? values + n + 1 : NULL};
-    TRY(DISPATCH(sort_records)(worker, from, to, n, &sample->survey));
-    quantiles->values = values;
-    return sample->weights ? DISPATCH(accumulate_levels)(worker, to.cargo, quantiles) : STATUS_OK;
+    const Records given = {(double *)sample->values, (double *)sample->weights};
+    TRY(DISPATCH(sort_records)(worker, given, (Records){values, weights}, sample->count, &sample->survey));
+    sample->values = values;
+    sample->weights = weights;
+    sample->survey.ascending = true;
+    return STATUS_OK;
+}
+
+Status sort_sample(Worker *worker, Sample *sample) {
+    double *weights = sample->weights ? ARENA_ARRAY(&worker->arena, double, sample->count) : NULL;
+    return sort_with_room(worker, sample, weights);
+}
+
+Status find_quantiles(Worker *worker, Sample sample, Quantiles *quantiles) {
+    double *levels = sample.weights ? ARENA_ARRAY(&worker->arena, double, sample.count + 1) : NULL;
+    TRY(worker_memory(worker));
+    if (!sample.survey.ascending) TRY(sort_with_room(worker, &sample, levels ? levels + 1 : NULL));
+    *quantiles = unit_quantiles(sample.values, sample.count);
+    return levels ? DISPATCH(accumulate_levels)(worker, sample.weights, levels, quantiles) : STATUS_OK;
 }

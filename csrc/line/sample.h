@@ -34,5 +34,8 @@ CHECKED Status load_sample(Worker *worker, Source source, NanPolicy policy, Samp
 /* A factor that brings the largest weight into the range of a Sample, applied twice as it may be huge. */
 double weight_factor(double largest);
 
+/* Points the sample to a sorted copy. */
+CHECKED Status sort_sample(Worker *worker, Sample *sample);
+
 /* The result may point into the sample. */
-CHECKED Status sort_sample(Worker *worker, const Sample *sample, Quantiles *quantiles);
+CHECKED Status find_quantiles(Worker *worker, Sample sample, Quantiles *quantiles);

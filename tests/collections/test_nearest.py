@@ -141,3 +141,14 @@ def test_samples_on_the_line_in_several_blocks(monkeypatch):
     samples[37, 2] = np.nan
     with pytest.raises(ValueError, match=r"queries\[37\] holds NaN"):
         nearest.wasserstein(samples, samples[:9])
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_few_long_queries_take_turns(workers):
+    rng = np.random.default_rng(9)
+    words, bags = rng.normal(size=(40, 1000)), sparse.csr_array(rng.multinomial(30, [1 / 40] * 40, 4000) / 30)
+    cost = PointCost(words, words)
+    distances, indices = nearest.emd(bags[:2], bags, cost=cost, k=3, workers=workers)
+    matrix = pairwise.emd(bags[:2], bags, cost=cdist(words, words))
+    assert_array_equal(indices, np.argsort(matrix, axis=1, kind="stable")[:, :3])
+    np.testing.assert_allclose(distances, np.sort(matrix)[:, :3], rtol=1e-12)

@@ -1,6 +1,6 @@
 #include "simplex/tree.h"
 
-enum { NONE, ROOT_PIECE };
+enum { NONE };
 /* Both in prices shifted: what pieces add to a pivot and its pricing, and what a cut costs for each node. */
 enum { SHORT_SHIFT = TUNED(1000, 1), CUTTING_WORK = TUNED(3, 1) };
 
@@ -9,7 +9,7 @@ Status pieces_open(Pieces *pieces, const Tree *tree, Worker *worker) {
     pieces->excess = 0;
     pieces->size = (int32_t)(0.3 * sqrt(tree->count)) + 1;
     /* A cut makes at most three pieces for each `size` nodes, and mostly half that. */
-    pieces->capacity = 4 * (tree->count / pieces->size) + ROOT_PIECE + 2;
+    pieces->capacity = 4 * (tree->count / pieces->size) + 3;
     pieces->of_node = ARENA_ARRAY(arena, int32_t, tree->count);
     pieces->piece = ARENA_ARRAY(arena, Piece, pieces->capacity);
     pieces->offset = ARENA_ARRAY(arena, double, pieces->capacity);
@@ -29,10 +29,10 @@ static inline void detach(Piece *piece, int32_t child) {
     piece[own.next].previous = own.previous;
 }
 
-static inline int32_t add_piece(Pieces *pieces, int32_t parent) {
+static inline int32_t add_piece(Pieces *pieces, int32_t parent, double offset) {
     const int32_t added = pieces->count++;
     pieces->piece[added].first_child = NONE;
-    pieces->offset[added] = pieces->offset[parent];
+    pieces->offset[added] = offset;
     attach(pieces->piece, added, parent);
     return added;
 }
@@ -41,14 +41,13 @@ static inline int32_t add_piece(Pieces *pieces, int32_t parent) {
 static void cut(Pieces *pieces, Tree *tree) {
     const Node *node = tree->node;
     const int32_t size = pieces->size;
-    pieces->count = ROOT_PIECE + 1;
-    pieces->piece[ROOT_PIECE] = (Piece){.parent = NONE};
-    pieces->offset[ROOT_PIECE] = 0;
-    pieces->of_node[tree->root] = ROOT_PIECE;
+    pieces->count = NONE + 1;
+    pieces->piece[NONE].first_child = NONE;
+    pieces->of_node[tree->root] = add_piece(pieces, NONE, 0);
     for (int32_t k = first_component(tree); k != tree->root; k = tree->next[k]) {
         const int32_t parent = tree->parent[k], above = pieces->of_node[parent];
         const bool starts = node[k].size >= size && node[k].size / size != node[parent].size / size;
-        pieces->of_node[k] = starts ? add_piece(pieces, above) : above;
+        pieces->of_node[k] = starts ? add_piece(pieces, above, 0) : above;
     }
     tree->pieces = pieces;
 }
@@ -67,23 +66,45 @@ void pieces_review(Pieces *pieces, Tree *tree) {
     if (!tree->pieces && pieces->excess > worth && !tree->careful) cut(pieces, tree);
 }
 
-/* Makes the part of a piece that lies under `top` a piece of its own. */
-static int32_t split(Tree *tree, int32_t top) {
+/* Splits a piece at the arc above `cut`. The part with less under it gets the new number, so that a node with
+ * very many leaves, such as the slack, is not walked each time. */
+static int32_t split(Tree *tree, int32_t cut) {
     Pieces *pieces = tree->pieces;
-    const int32_t old = pieces->of_node[top], added = add_piece(pieces, old),
-                  end = tree->next[tree->last[top]];
-    int32_t work = 0;
-    for (int32_t k = top; k != end; k = tree->next[k], work++) {
+    const int32_t old = pieces->of_node[cut];
+    int32_t top = cut, work = 0;
+    while (top != tree->root && pieces->of_node[tree->parent[top]] == old) top = tree->parent[top];
+    const bool upper = tree->node[top].size < 2 * (int64_t)tree->moved;
+    const int32_t added = add_piece(pieces, upper ? pieces->piece[old].parent : old, pieces->offset[old]);
+    int32_t k = upper ? top : cut;
+    const int32_t end = tree->next[tree->last[k]];
+    do {
         const int32_t own = pieces->of_node[k];
-        if (own == old) {
+        if (own == old && !(upper && k == cut)) {
             pieces->of_node[k] = added;
         } else {
             detach(pieces->piece, own);
             attach(pieces->piece, own, added);
             k = tree->last[k];
         }
-    }
+        work++;
+    } while ((k = tree->next[k]) != end);
     return work;
+}
+
+/* A small subtree is shifted node by node, and joins the piece that it will hang from. */
+static int32_t absorb(Tree *tree, int32_t cut, int32_t anchor, double shift) {
+    Pieces *pieces = tree->pieces;
+    const int32_t target = pieces->of_node[anchor], above = pieces->of_node[tree->parent[cut]];
+    for (int32_t k = cut, left = tree->moved; left-- > 0; k = tree->next[k]) {
+        const int32_t own = pieces->of_node[k];
+        if (own != above && pieces->piece[own].parent == above) {
+            detach(pieces->piece, own);
+            pieces->piece[own].parent = NONE;
+        }
+        tree->price[k] += shift + (pieces->offset[own] - pieces->offset[target]);
+        pieces->of_node[k] = target;
+    }
+    return tree->moved;
 }
 
 /* `top` must be detached. */
@@ -103,6 +124,7 @@ int32_t pieces_pivot(Tree *tree, const int32_t *stem, int32_t step, int32_t leng
                      double shift) {
     Pieces *pieces = tree->pieces;
     const int32_t *of_node = pieces->of_node, end = stem[step * (length - 1)];
+    if (tree->moved < pieces->size) return absorb(tree, end, anchor, shift);
     int32_t work = of_node[end] == of_node[tree->parent[end]] ? split(tree, end) : 0;
     const int32_t top = of_node[stem[0]];
     detach(pieces->piece, top);
@@ -114,7 +136,7 @@ int32_t pieces_pivot(Tree *tree, const int32_t *stem, int32_t step, int32_t leng
         below = own;
     }
     const bool smaller = 2 * (int64_t)tree->moved <= tree->count;
-    work += shift_pieces(pieces, smaller ? top : ROOT_PIECE, smaller ? shift : -shift);
+    work += shift_pieces(pieces, smaller ? top : of_node[tree->root], smaller ? shift : -shift);
     attach(pieces->piece, top, of_node[anchor]);
     return work;
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     int32_t *of_node;
-    Piece *piece; /* numbered from 1, which holds the root */
+    Piece *piece; /* numbered from 1 */
     double *offset;
     int32_t *queue;
     int32_t count, capacity;

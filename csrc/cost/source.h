@@ -82,6 +82,10 @@ CHECKED Status source_open(CostSource *source, Worker *worker);
 /* The same source with `down` as its rows, on `cost`. Only dense and point costs can be turned. Not open. */
 void source_turn(const CostSource *source, Side down, Cost *cost, CostSource *turned);
 
+/* The same for a sparse cost with all its sites, which takes a copy of the entries if `down` is COLS. */
+CHECKED Status source_turn_sparse(const CostSource *source, Side down, Worker *worker, Cost *cost,
+                                  CostSource *turned);
+
 /* Writes out the matrix of a small source, which need not be open, with `down` as its rows. Rows may be
  * overrun to a multiple of WIDEST_LANES. */
 CHECKED Status source_fill(const CostSource *source, Side down, Worker *worker, double *matrix,

@@ -58,4 +58,31 @@ static Status search_entries(const CostSource *source, Worker *worker, const Sea
     return STATUS_OK;
 }
 
+Status source_turn_sparse(const CostSource *source, Side down, Worker *worker, Cost *cost,
+                          CostSource *turned) {
+    source_turn(source, down, cost, turned);
+    if (down == ROWS) return STATUS_OK;
+    const Cost *given = source->cost;
+    const int32_t rows = given->count[ROWS], cols = given->count[COLS];
+    int64_t *starts = ARENA_ARRAY(&worker->arena, int64_t, cols + 2);
+    int32_t *indices = ARENA_ARRAY(&worker->arena, int32_t, given->starts[rows]);
+    double *values = ARENA_ARRAY(&worker->arena, double, given->starts[rows]);
+    TRY(worker_memory(worker));
+    memset(starts, 0, ((size_t)cols + 2) * sizeof *starts);
+    for (int32_t i = 0; i < rows; i++) {
+        for (int64_t at = given->starts[i]; at < given->starts[i + 1]; at++) starts[given->indices[at] + 2]++;
+        TRY(worker_spend(worker, 5 * (given->starts[i + 1] - given->starts[i])));
+    }
+    for (int32_t j = 0; j < cols; j++) starts[j + 2] += starts[j + 1];
+    for (int32_t i = 0; i < rows; i++) {
+        for (int64_t at = given->starts[i]; at < given->starts[i + 1]; at++) {
+            const int64_t place = starts[given->indices[at] + 1]++;
+            indices[place] = i, values[place] = matrix_value(given, at);
+        }
+        TRY(worker_spend(worker, 20 * (given->starts[i + 1] - given->starts[i])));
+    }
+    cost->starts = starts, cost->indices = indices, cost->values = values, cost->single = false;
+    return STATUS_OK;
+}
+
 const Method sparse_method = {open_sites, search_entries, envelope, NULL};

@@ -9,7 +9,7 @@
  * away from a price war: when its budget of bids is spent, the simplex starts without it. */
 #pragma once
 
-#include "matching/paths.h"
+#include "matching/frontier.h"
 #include "transport/level.h"
 
 enum { MEMORY = WIDEST_BREADTH };

@@ -12,6 +12,9 @@ enum { LEAST_ESTIMATED = TUNED(40, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 2
 /* Rows of points in more dimensions are too slow to compute again for each path. */
 enum { MOST_RECOMPUTED_DIMENSIONS = 16 };
 
+/* A sparse matrix with under one entry in this many pairs is searched entry by entry. */
+enum { THIN = TUNED(8, 2) };
+
 /* The more spare columns, the shorter the paths from no estimate. */
 static bool estimates_pay(int64_t rows, int64_t cols) {
     return rows >= LEAST_ESTIMATED && cols <= MOST_ESTIMATED && cols - rows <= rows * rows / TUNED(1024, 32);
@@ -41,9 +44,10 @@ static Status price_by_sample(Matcher *matcher, const CostSource *source) {
         sample.count[side] = matcher->rows / STEP, sample.stride[side] *= STEP;
     Pairs pairs;
     bool solved = false;
-    const Status status = matcher->rows == matcher->cols && has_smooth_costs(source)
-                              ? match_by_paths(&sample, false, matcher->reader.worker, &pairs, &solved)
-                              : STATUS_OK;
+    const Status status =
+        matcher->rows == matcher->cols && has_smooth_costs(source)
+            ? match_by_paths(&sample, INFINITY, false, matcher->reader.worker, &pairs, &solved)
+            : STATUS_OK;
     if (status != STATUS_INFEASIBLE) TRY(status);
     return solved ? fit_prices(matcher, STEP, &pairs) : fit_prices(matcher, 1, NULL);
 }
@@ -70,16 +74,19 @@ static Status join_from_estimates(Matcher *matcher, bool small) {
     return level_spare_columns(matcher, patience, zeros);
 }
 
-Status match_by_paths(const Cost *cost, bool warm, Worker *worker, Pairs *pairs, bool *solved) {
+Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker, Pairs *pairs, bool *solved) {
     const Side short_side = cost->count[COLS] < cost->count[ROWS];
     const int32_t rows = cost->count[short_side], cols = cost->count[!short_side];
-    const bool dense = cost->kind == COST_DENSE;
+    const bool dense = cost->kind == COST_DENSE, limited = limit < INFINITY;
+    const bool thin =
+        cost->kind == COST_SPARSE && THIN * cost->starts[cost->count[ROWS]] <= (int64_t)rows * cols;
     const bool small =
         (int64_t)rows * cols <= MOST_SMALL_PAIRS && !screen_beats_matrix(cost, (int64_t)rows * cols);
     const bool recomputed = cost->kind == COST_POINTS && cost->dimensions <= MOST_RECOMPUTED_DIMENSIONS;
-    const bool estimated = estimates_pay(rows, cols) && (small || (!warm && (dense || recomputed)));
+    const bool estimated =
+        !limited && estimates_pay(rows, cols) && !thin && (small || (!warm && (dense || recomputed)));
     *solved = false;
-    if (!small && !dense && !estimated) return STATUS_OK;
+    if (!small && !dense && !thin && !estimated) return STATUS_OK;
 
     const CostSource given = {.cost = cost,
                               .sites = {{.count = cost->count[ROWS]}, {.count = cost->count[COLS]}}};
@@ -87,7 +94,9 @@ Status match_by_paths(const Cost *cost, bool warm, Worker *worker, Pairs *pairs,
     const bool in_place = dense && !strided && cost->scale == 1 && cols >= WIDEST_LANES;
     Cost matrix;
     CostSource source;
-    if ((small && !in_place) || (estimated && strided)) {
+    if (thin) {
+        TRY(source_turn_sparse(&given, short_side, worker, &matrix, &source));
+    } else if ((small && !in_place) || (estimated && strided)) {
         TRY(source_as_matrix(&given, short_side, worker, &matrix, &source));
     } else {
         source_turn(&given, short_side, &matrix, &source);
@@ -95,10 +104,12 @@ Status match_by_paths(const Cost *cost, bool warm, Worker *worker, Pairs *pairs,
     }
 
     Matcher matcher;
-    TRY(open_matcher(&source, cols, worker, &matcher));
+    TRY(open_matcher(&source, cols, limit, worker, &matcher));
+    if (limited) matcher.past_prices = fabs(limit) * cols; /* the duals will be that large */
     TRY(join_all(&matcher, small && !estimated ? ALWAYS : IF_EASY));
     if (matcher.outcome == TOO_FAR && estimated) TRY(join_from_estimates(&matcher, small));
     *solved = matcher.outcome == JOINED && prices_are_sound(&matcher);
-    *pairs = (Pairs){short_side, {matcher.choice, matcher.owner}, matcher.paid, matcher.frontier.price};
+    *pairs =
+        (Pairs){short_side, limit, {matcher.choice, matcher.owner}, matcher.paid, matcher.frontier.price};
     return matcher.outcome == BLOCKED ? STATUS_INFEASIBLE : STATUS_OK;
 }

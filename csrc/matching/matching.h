@@ -3,10 +3,11 @@
 
 #include "matching/paths.h"
 
-/* Optimal pairs. Each site of the short side has a partner. */
+/* Optimal pairs.  */
 typedef struct {
     Side short_side;
-    int32_t *partner[2]; /* by the short side, then by the long side, where it may be FREE */
+    double limit;        /* what a pair must beat, or infinity if the short side must all be matched */
+    int32_t *partner[2]; /* by the short side, then by the long side; may be FREE */
     double *paid;        /* by the short side */
     double *price;       /* by the long side: minus the dual */
 } Pairs;
@@ -14,4 +15,5 @@ typedef struct {
 /* Gives up, with `*solved` false, where the simplex would be more exact, or quicker, as it is from a `warm`
  * start. An unchecked cost that holds a bad or huge value is never solved, but may be reported as infeasible.
  */
-CHECKED Status match_by_paths(const Cost *cost, bool warm, Worker *worker, Pairs *pairs, bool *solved);
+CHECKED Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker, Pairs *pairs,
+                              bool *solved);

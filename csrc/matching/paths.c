@@ -1,10 +1,11 @@
 #include "matching/paths.h"
 
-Status open_matcher(const CostSource *source, int32_t cols, Worker *worker, Matcher *matcher) {
+Status open_matcher(const CostSource *source, int32_t cols, double limit, Worker *worker, Matcher *matcher) {
     Arena *arena = &worker->arena;
     const int32_t rows = source->sites[ROWS].count, width = source->sites[COLS].count, runs = width / RUN + 1;
     const int32_t padded = (int32_t)round_up(width, WIDEST_LANES);
     matcher->rows = rows, matcher->cols = cols, matcher->width = width;
+    matcher->limit = limit;
     matcher->past_prices = 0;
     matcher->frontier = (Frontier){
         .price = ARENA_ARRAY(arena, double, round_up(width, ROW_PADDING)),
@@ -17,9 +18,15 @@ Status open_matcher(const CostSource *source, int32_t cols, Worker *worker, Matc
     matcher->choice = ARENA_ARRAY(arena, int32_t, rows + 1);
     matcher->paid = ARENA_ARRAY(arena, double, rows);
     matcher->settled = ARENA_ARRAY(arena, Settled, rows);
+    const bool sparse = source->cost->kind == COST_SPARSE;
+    if (sparse) {
+        matcher->heap =
+            (Heap){ARENA_ARRAY(arena, int32_t, rows + 1), ARENA_ARRAY(arena, int32_t, cols), 0, FREE};
+        matcher->frontier.heap = &matcher->heap;
+    }
     TRY(reader_open(&matcher->reader, source, worker, 1, false));
     memset(matcher->frontier.price, 0, (size_t)padded * sizeof(double));
-    for (int32_t j = width; j < padded; j++) matcher->frontier.distance[j] = INFINITY;
+    for (int32_t j = sparse ? 0 : width; j < padded; j++) matcher->frontier.distance[j] = INFINITY;
     return STATUS_OK;
 }
 
@@ -35,30 +42,82 @@ static void take(Matcher *matcher, int32_t row, int32_t col) {
             : source_cost(source, row, col);
 }
 
-/* Finds the shortest path from a row whose nearest column is taken, and shifts the matching along it. */
-static Status detour(Matcher *matcher, int32_t row, int32_t *end, int64_t most_detours) {
-    const Frontier *frontier = &matcher->frontier;
-    Settled *settled = matcher->settled;
-    for (int32_t col = *end, i; (i = matcher->owner[col]) != FREE; col = *end) {
-        if (settled - matcher->settled >= row || i == matcher->rows)
-            return STATUS_BAD_VALUE; /* a cost has changed since it was first read */
-        const double distance = frontier->distance[col], price = frontier->price[col];
-        *settled++ = (Settled){col, distance, price};
-        frontier->price[col] = frontier->distance[col] = INFINITY;
-        Row costs;
-        TRY(reader_row(&matcher->reader, i, &costs));
-        *end = DISPATCH(relax_row)(costs, i, distance - (matcher->paid[i] + price), frontier);
-        if (*end < 0 || ++matcher->detours > most_detours) return STATUS_OK;
+static inline Status spend_on_sparse_row(Matcher *matcher, int32_t i) {
+    const int64_t *span = sparse_span(matcher->reader.source, i);
+    return worker_spend(matcher->reader.worker, 50 + 5 * (span[1] - span[0]));
+}
+
+static inline Status start(Matcher *matcher, int32_t i, int32_t *nearest) {
+    if (matcher->frontier.heap) {
+        *nearest = start_sparse_search(matcher->reader.source->cost, i, &matcher->frontier);
+        return spend_on_sparse_row(matcher, i);
     }
-    matcher->ties += frontier->distance[*end] <= matcher->settled->distance;
-    while (settled-- > matcher->settled)
-        frontier->price[settled->col] =
-            settled->price + greater(frontier->distance[*end] - settled->distance, 0);
-    for (int32_t col = *end, i = FREE; i != row;) {
-        const int32_t given_up = matcher->choice[i = (int32_t)frontier->via[col]];
+    Row row;
+    TRY(reader_row(&matcher->reader, i, &row));
+    *nearest = DISPATCH(start_search)(row, i, &matcher->frontier);
+    return STATUS_OK;
+}
+
+static inline Status relax(Matcher *matcher, int32_t i, double base, int32_t *nearest) {
+    if (matcher->frontier.heap) {
+        *nearest = relax_sparse_row(matcher->reader.source->cost, i, base, &matcher->frontier);
+        return spend_on_sparse_row(matcher, i);
+    }
+    Row row;
+    TRY(reader_row(&matcher->reader, i, &row));
+    *nearest = DISPATCH(relax_row)(row, i, base, &matcher->frontier);
+    return STATUS_OK;
+}
+
+static inline double distance_to(const Matcher *matcher, int32_t col) {
+    return col == FREE ? INFINITY : matcher->frontier.distance[col];
+}
+
+static inline void mark_taken(Matcher *matcher, int32_t col) {
+    matcher->frontier.taken[col / RUN] |= UINT64_C(1) << col % RUN;
+}
+
+/* Each row on the path to `col` takes the next column, and passes on its own. */
+static void shift_path(Matcher *matcher, int32_t col) {
+    while (col != FREE) {
+        const int32_t i = (int32_t)matcher->frontier.via[col], given_up = matcher->choice[i];
         take(matcher, i, col);
         col = given_up;
     }
+}
+
+/* Finds the shortest path from a row, whose nearest column is `col`, to a free column or to a row that drops
+ * out at the limit. Shifts the matching along it. */
+static Status detour(Matcher *matcher, int32_t row, int32_t col, int64_t most_detours) {
+    const Frontier *frontier = &matcher->frontier;
+    Settled *settled = matcher->settled;
+    const double first = lesser(distance_to(matcher, col), matcher->limit);
+    double length = matcher->limit;
+    int32_t dropout = row;
+    for (int32_t i; distance_to(matcher, col) < length && (i = matcher->owner[col]) != FREE;) {
+        if (settled - matcher->settled >= row || i == matcher->rows)
+            return STATUS_BAD_VALUE; /* a cost has changed since it was first read */
+        if (++matcher->detours > most_detours) return matcher->outcome = TOO_FAR, STATUS_OK;
+        const double distance = frontier->distance[col], price = frontier->price[col];
+        const double base = distance - (matcher->paid[i] + price);
+        *settled++ = (Settled){col, distance, price};
+        frontier->price[col] = frontier->distance[col] = INFINITY;
+        if (base + matcher->limit < length) length = base + matcher->limit, dropout = i;
+        TRY(relax(matcher, i, base, &col));
+    }
+    if (distance_to(matcher, col) < length) {
+        length = frontier->distance[col];
+        mark_taken(matcher, col);
+    } else if (length < INFINITY) {
+        col = matcher->choice[dropout];
+        matcher->choice[dropout] = FREE, matcher->paid[dropout] = 0;
+    } else {
+        return matcher->outcome = BLOCKED, STATUS_OK;
+    }
+    matcher->ties += length <= first;
+    while (settled-- > matcher->settled)
+        frontier->price[settled->col] = settled->price + greater(length - settled->distance, 0);
+    shift_path(matcher, col);
     return STATUS_OK;
 }
 
@@ -72,15 +131,13 @@ static int64_t allowed_detours(const Matcher *matcher, Patience patience, int32_
     return (int64_t)(4 + matcher->rows / 16 + joined * (each + 16 * spare));
 }
 
-static inline Status join(Matcher *matcher, int32_t row, Row costs, Patience patience) {
-    int32_t end = DISPATCH(start_search)(costs, row, &matcher->frontier);
-    int64_t most_detours = INT64_MAX;
-    if (end >= 0 && matcher->owner[end] == FREE)
-        take(matcher, row, end);
-    else if (end >= 0)
-        TRY(detour(matcher, row, &end, most_detours = allowed_detours(matcher, patience, row)));
-    matcher->outcome = end < 0 ? BLOCKED : matcher->detours > most_detours ? TOO_FAR : JOINED;
-    if (end >= 0) matcher->frontier.taken[end / RUN] |= UINT64_C(1) << end % RUN;
+/* `col` is the row's nearest. */
+static inline Status join(Matcher *matcher, int32_t row, int32_t col, Patience patience) {
+    matcher->choice[row] = FREE;
+    if (!(distance_to(matcher, col) < matcher->limit) || matcher->owner[col] != FREE)
+        return detour(matcher, row, col, allowed_detours(matcher, patience, row));
+    take(matcher, row, col);
+    mark_taken(matcher, col);
     return STATUS_OK;
 }
 
@@ -90,9 +147,9 @@ Status join_all(Matcher *matcher, Patience patience) {
     matcher->detours = matcher->ties = 0;
     matcher->outcome = JOINED;
     for (int32_t row = 0; row < matcher->rows && matcher->outcome == JOINED; row++) {
-        Row costs;
-        TRY(reader_row(&matcher->reader, row, &costs));
-        TRY(join(matcher, row, costs, patience));
+        int32_t nearest;
+        TRY(start(matcher, row, &nearest));
+        TRY(join(matcher, row, nearest, patience));
     }
     return STATUS_OK;
 }
@@ -103,7 +160,7 @@ Status level_spare_columns(Matcher *matcher, Patience patience, Row zeros) {
     double *price = matcher->frontier.price, floor = 0;
     const int32_t idle = matcher->rows;
     for (int32_t spare = matcher->cols - idle; spare > 0; spare--) {
-        TRY(join(matcher, idle, zeros, patience));
+        TRY(join(matcher, idle, DISPATCH(start_search)(zeros, idle, &matcher->frontier), patience));
         TRY(worker_spend(matcher->reader.worker, zeros.count));
         if (matcher->outcome != JOINED) return STATUS_OK;
         floor = price[matcher->choice[idle]];
@@ -120,6 +177,7 @@ Status level_spare_columns(Matcher *matcher, Patience patience, Row zeros) {
 bool prices_are_sound(const Matcher *matcher) {
     double prices = 0, costs = 0;
     for (int32_t i = 0; i < matcher->rows; i++)
-        prices += fabs(matcher->frontier.price[matcher->choice[i]]), costs += fabs(matcher->paid[i]);
+        if (matcher->choice[i] != FREE)
+            prices += fabs(matcher->frontier.price[matcher->choice[i]]), costs += fabs(matcher->paid[i]);
     return greater(matcher->past_prices, prices) <= 0x1p10 * costs && costs <= LARGEST_SAFE_COST;
 }

@@ -3,25 +3,11 @@
  * Rows join one at a time. Invariant: every reduced cost of a row that has joined is at least 0, and its own
  * is 0. Only taken columns' prices rise, so from equal prices any spare columns keep the least of all.
  *
- * The costs need not have been checked: a NaN or -inf blocks the search, as forbidden pairs do. */
+ * Dense costs need not have been checked: a NaN or -inf blocks the search, as forbidden pairs do. */
 #pragma once
 
 #include "cost/reader.h"
-
-enum { FREE = -1 };
-
-/* Columns are handled in runs of this many. */
-enum { RUN = 64 };
-
-/* Dijkstra's search over the columns. Arrays are as long as the rows, which have at least WIDEST_LANES
- * entries. */
-typedef struct {
-    double *price;    /* infinite once the search has settled the column */
-    double *distance; /* likewise */
-    double *via;      /* the row that the column was reached from */
-    uint64_t *taken;  /* a word for each run, with a bit for each column */
-    double *least;    /* a vector for each run */
-} Frontier;
+#include "matching/frontier.h"
 
 typedef struct {
     int32_t col;
@@ -33,18 +19,21 @@ typedef enum { JOINED, BLOCKED, TOO_FAR } Outcome;
 typedef struct {
     Reader reader;
     int32_t rows, cols, width; /* the rows as read may be padded */
+    double limit;              /* what a row pays to stay unmatched, or infinity */
     Frontier frontier;
-    int32_t *owner, *choice; /* by column, by row */
-    double *paid;            /* by row: the cost of its choice */
+    Heap heap;
+    int32_t *owner, *choice; /* by column, by row; may be FREE */
+    double *paid;            /* by row: the cost of its choice, or 0 */
     double past_prices;      /* the sum of the prices' sizes, where it was larger than it ends */
     Settled *settled;
     int64_t detours; /* rows read, beyond one for each search */
-    int32_t ties;    /* detours that found a free column as cheap as the taken one */
+    int32_t ties;    /* searches that ended no further away than they began */
     Outcome outcome;
 } Matcher;
 
 /* With all prices 0. `cols` of the source's columns are real, and it has no more rows than that. */
-CHECKED Status open_matcher(const CostSource *source, int32_t cols, Worker *worker, Matcher *matcher);
+CHECKED Status open_matcher(const CostSource *source, int32_t cols, double limit, Worker *worker,
+                            Matcher *matcher);
 
 /* How many detours to allow before the outcome is TOO_FAR. */
 typedef enum { IF_EASY, IF_WELL_PRICED, ALWAYS } Patience;
@@ -59,8 +48,3 @@ CHECKED Status level_spare_columns(Matcher *matcher, Patience patience, Row zero
 /* A huge cost that is not in use can take the prices far above those that are, and leave them short of
  * digits. */
 bool prices_are_sound(const Matcher *matcher);
-
-/* Both return the nearest open column, a free one if there is a choice, or -1. The first starts a search from
- * a row; the second relaxes the arcs of row i, which start at `base`. */
-DECLARE_KERNEL(int32_t, start_search, Row row, int32_t i, const Frontier *frontier);
-DECLARE_KERNEL(int32_t, relax_row, Row row, int32_t i, double base, const Frontier *frontier);

@@ -1,7 +1,7 @@
 #include "matching/table.h"
 
 #include "cost/row_loads.h"
-#include "matching/paths.h"
+#include "matching/frontier.h"
 #include "runtime/vector_ints.h"
 
 int32_t KERNEL(table_unit)(int32_t stride) { return 2 * (int32_t)power_of_two_below(stride / INT_LANES - 1); }

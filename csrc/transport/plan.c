@@ -80,8 +80,13 @@ void write_pairs(const Cost *cost, const Pairs *pairs, double flow, Solution *so
         for (solution->arcs = 0; solution->arcs < entries; solution->arcs++)
             solution->basis[side][solution->arcs] = (int32_t)solution->ends[side][solution->arcs];
     if (!solution->duals[ROWS]) return;
-    for (int32_t k = 0; k < cost->count[short_side]; k++)
-        solution->duals[short_side][k] = pairs->paid[k] + pairs->price[pairs->partner[0][k]];
+    /* With a limit, the two sides share it. */
+    const double share = pairs->limit < INFINITY ? pairs->limit / 2 : 0, ceiling = pairs->limit / 2;
+    for (int32_t k = 0; k < cost->count[short_side]; k++) {
+        const int32_t other = pairs->partner[0][k];
+        solution->duals[short_side][k] =
+            other == FREE ? share : lesser(pairs->paid[k] + pairs->price[other] - share, ceiling);
+    }
     for (int32_t k = 0; k < cost->count[!short_side]; k++)
-        solution->duals[!short_side][k] = 0 - pairs->price[k];
+        solution->duals[!short_side][k] = share - pairs->price[k];
 }

@@ -77,7 +77,10 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
                              bool *solved) {
     const Cost *cost = problem->cost;
     Pairs pairs;
-    TRY(match_by_paths(cost, problem->warm.duals[ROWS] != NULL, worker, &pairs, solved));
+    const bool optional = problem->totals == TOTALS_OPTIONAL;
+    const double limit =
+        optional ? lesser(cost_to_solver(cost, problem->penalty), LARGEST_SAFE_COST) : INFINITY;
+    TRY(match_by_paths(cost, limit, problem->warm.duals[ROWS] != NULL, worker, &pairs, solved));
     if (!*solved) return STATUS_OK;
     const double sum = pairs_cost(cost, &pairs);
     if (may_need_refitting(cost) &&
@@ -144,10 +147,12 @@ static Status rematch(const Problem *problem, Worker *worker, Solution *solution
 
 static Status solve_as_stored(const Problem *problem, Worker *worker, Solution *solution) {
     const ArenaMark start = arena_mark(&worker->arena);
-    Masses masses;
-    const bool matching = is_matching(problem, &masses);
+    Masses masses = {.moved = 1, .flow_unit = 1};
+    const bool optional = problem->totals == TOTALS_OPTIONAL,
+               matching = !optional && is_matching(problem, &masses);
     bool solved = false;
-    const Status status = matching ? solve_by_paths(problem, &masses, worker, solution, &solved) : STATUS_OK;
+    const Status status =
+        matching || optional ? solve_by_paths(problem, &masses, worker, solution, &solved) : STATUS_OK;
     arena_release(&worker->arena, start);
     if (solved || (status != STATUS_OK && status != STATUS_INFEASIBLE)) return status;
     Cost cost = *problem->cost;
@@ -157,7 +162,7 @@ static Status solve_as_stored(const Problem *problem, Worker *worker, Solution *
     TRY(solve_by_simplex(problem, &cost, matching, worker, solution));
     arena_release(&worker->arena, start);
     const bool drowned =
-        problem->totals == TOTALS_OPTIONAL && solution->entries > 0 &&
+        optional && solution->entries > 0 &&
         fabs(problem->penalty) * (double)(problem->weights[ROWS].count + problem->weights[COLS].count -
                                           2 * solution->entries) >
             0x1p6 * fabs(solution->value);

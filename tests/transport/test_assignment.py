@@ -134,6 +134,22 @@ def test_large_cost_limit_against_the_extended_matrix(limit):
         assert fastemd.certify(matching, None, None, form, cost_limit=limit).ok
 
 
+@pytest.mark.parametrize("shape", [(40, 40), (60, 90), (90, 60), (700, 700), (500, 1100), (1100, 500)])
+@pytest.mark.parametrize("limit", [None, -0.5, 0.0, 1.0, 2.5, 40.0])
+@pytest.mark.parametrize("whole", [False, True])
+def test_thin_sparse_costs(shape, limit, whole):
+    rng = np.random.default_rng(shape)
+    allowed = (rng.random(shape) < 3 / min(shape)) | np.eye(*shape, dtype=bool)
+    dense = np.where(allowed, rng.integers(-1, 4, shape) if whole else rng.uniform(-1, 4, shape), np.inf)
+    sparse = coo_array((dense[allowed], np.nonzero(allowed)), shape=shape)
+    capped = dense if limit is None else np.minimum(dense, limit)
+    for form in (sparse, dense):
+        matching = fastemd.assignment(form, cost_limit=limit)
+        charged = matching.cost + (min(shape) - len(matching.rows)) * (limit or 0)
+        assert charged == pytest.approx(capped[linear_sum_assignment(capped)].sum(), rel=1e-11)
+        assert fastemd.certify(matching, None, None, form, cost_limit=limit).ok
+
+
 @pytest.mark.parametrize("shape", [(9, 14), (14, 9), (500, 500), (300, 700), (700, 300)])
 def test_sparse_and_point_costs(shape, isa):
     rng = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-#include "matching/paths.h"
+#include "matching/frontier.h"
 
 #include "cost/row_loads.h"
 
@@ -80,9 +80,10 @@ ALWAYS_INLINE int32_t find_nearest(bool single, Mode mode, Pass pass) {
         all = (Reach){vec_min(reach.least, all.least), reach.sum + all.sum};
     }
     const Vec nearest = vec_spread_min(all.least);
-    if (!(fabs(nearest[0]) < INFINITY) || (mode != RELAX && mask_bits((Mask)(all.sum != all.sum)))) return -1;
+    if (!(fabs(nearest[0]) < INFINITY) || (mode != RELAX && mask_bits((Mask)(all.sum != all.sum))))
+        return FREE;
 
-    int32_t chosen = -1;
+    int32_t chosen = FREE;
     for (int32_t first = 0; first < runs; first += 64) {
         uint64_t near = near_runs(frontier->least + first * LANES, (int)min_int(64, runs - first), nearest);
         for (; near; near &= near - 1) {

@@ -62,7 +62,9 @@ def test_small_against_scipy(kind, isa):
         check_against_scipy(MATRICES[kind](rng, n, n if turn % 3 else m), turn % 2 == 1)
 
 
-@pytest.mark.parametrize("shape", [(97, 97), (120, 131), (330, 330), (400, 403), (403, 400), (250, 400), (900, 70)])
+@pytest.mark.parametrize(
+    "shape", [(97, 97), (120, 131), (330, 330), (400, 403), (403, 400), (250, 400), (900, 70)]
+)
 @pytest.mark.parametrize("kind", MATRICES)
 def test_large_against_scipy(kind, shape, isa):
     rng = np.random.default_rng([*shape, len(isa)])

@@ -187,7 +187,7 @@ static Status find_spots(Worker *worker, const BucketMap *map, int count, uint64
     memcpy(spots, fates, (size_t)count * sizeof *spots);
     KERNEL(find_buckets)(map, spots, count, homes);
     for (int b = 0; b < count; b++)
-        fates[b] = (homes[b] == b) & (fabs(spots[b]) < INFINITY) ? fates[b] : OPEN;
+        fates[b] = ((homes[b] == b) & (fabs(spots[b]) < INFINITY)) ? fates[b] : OPEN;
     fates[count] = 0; /* for the padding of a last vector, whose values are 0 too */
     arena_release(&worker->arena, mark);
     return STATUS_OK;

@@ -7,9 +7,6 @@
 #include "line/norm.h"
 #include "runtime/vector.h"
 
-/* Values this large are quartered, so that their differences are finite. */
-static const double HUGE_VALUE = 0x1p1022;
-
 typedef struct {
     const double *edges; /* the inner ones; NULL stands for first_edge, first_edge + 1, ... */
     const double *heights;
@@ -97,9 +94,11 @@ ALWAYS_INLINE Status add_difference(Worker *worker, Steps a, Steps b, Span span,
     return STATUS_OK;
 }
 
+/* Keeps the differences of huge values finite, and the terms of tiny ones clear of the subnormal numbers. */
 static double value_scale(const Quantiles *u, const Quantiles *v) {
     const double least = lesser(u->values[0], v->values[0]);
-    return greater(-least, greater(u->values[u->count - 1], v->values[v->count - 1])) > HUGE_VALUE ? 0.25 : 1;
+    const double largest = greater(-least, greater(u->values[u->count - 1], v->values[v->count - 1]));
+    return largest > 0x1p1022 ? 0.25 : largest < 0x1p-600 ? 0x1p600 : 1;
 }
 
 /* Unit weights and equal sizes: the i-th value goes to the i-th. */
@@ -215,6 +214,6 @@ Status KERNEL(cdf_distance)(Worker *worker, Quantiles u, Quantiles v, double p, 
     };
     Norm norm = {.p = p, .unit = 1, .widest = span.end - span.start};
     TRY(add_difference(worker, a, b, span, &norm));
-    *distance = KERNEL(norm_value)(&norm) / levels.whole * (scale == 1 ? 1 : pow(4, 1 / p));
+    *distance = KERNEL(norm_value)(&norm) / levels.whole * (scale == 1 ? 1 : pow(scale, -1 / p));
     return STATUS_OK;
 }

@@ -79,6 +79,14 @@ def test_scaling_long_samples(isa, scale):
     assert wasserstein_1d(u, v, weights * scale) == close(expected)
 
 
+@pytest.mark.parametrize("weights", [None, np.arange(1, 701)])
+def test_subnormal_samples_round_once(isa, weights):
+    rng = np.random.default_rng(9)
+    u, v = rng.integers(0, 1000, 700), rng.integers(0, 3000, 500)
+    for distance in (wasserstein_1d, cdf_distance):
+        assert distance(u * 5e-324, v * 5e-324, weights) == distance(u, v, weights) * 5e-324
+
+
 def test_tiny_weights_at_the_ends_of_long_samples(isa):
     rng = np.random.default_rng(3)
     u, v = rng.normal(size=(2, 5000))

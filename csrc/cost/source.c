@@ -14,10 +14,14 @@ static Cost dense_cost(const void *values, bool single, int32_t rows, int32_t co
                   .scale = 1};
 }
 
-static const Method *choose_method(const Cost *cost) {
+static const Method *choose_method(const CostSource *source) {
+    const Cost *cost = source->cost;
     if (cost->kind == COST_SPARSE) return &sparse_method;
     const bool low_dimensional = cost->kind == COST_POINTS && cost->dimensions <= KD_MOST_DIMENSIONS;
-    return low_dimensional && cost->unit == 0 && !cost->negate ? &kd_method : &scan_method;
+    /* One envelope over few sites, or for few, does not repay the trees. */
+    const bool brief = !source->sites[ROWS].weight &&
+                       min_int(source->sites[ROWS].count, source->sites[COLS].count) <= TUNED(64, 2);
+    return low_dimensional && !brief && cost->unit == 0 && !cost->negate ? &kd_method : &scan_method;
 }
 
 /* A bounded cache, for the sizes at which repeating the matrix product in each pass would be most of the
@@ -59,7 +63,7 @@ Status source_open(CostSource *source, Worker *worker) {
     const Cost *cost = source->cost;
     const int64_t pairs = cost->count[ROWS] * round_up(cost->count[COLS], SCREEN_PANEL);
     const int64_t pairs_in_use = (int64_t)source->sites[ROWS].count * source->sites[COLS].count;
-    source->method = choose_method(cost);
+    source->method = choose_method(source);
     source->screened = NULL;
     if (source->sites[ROWS].weight && screen_pays(cost) && pairs <= MOST_SCREENED_PAIRS &&
         pairs <= 4 * pairs_in_use)

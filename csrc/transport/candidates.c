@@ -182,17 +182,16 @@ static Status start_by_auction(Candidates *candidates, Simplex *simplex) {
     return take_offers(candidates, simplex, &seeded);
 }
 
-Status solve_on_candidates(const Level *level, Simplex *simplex, Opening opening, const ArcList *refined) {
+Status solve_on_candidates(const Level *level, Simplex *simplex, Opening opening, const ArcList *first) {
     simplex->worker->progress.level_size = simplex->tree.count - 1;
     simplex->worker->progress.gap = 1;
     Candidates candidates;
     TRY(open_candidates(level, simplex, &candidates));
-    candidates.list.choosy =
-        opening != OPEN_BY_SEEDS && (refined->count == 0 || level->source.cost->kind == COST_SPARSE);
+    candidates.list.choosy = first->choosy;
     TRY(opening == OPEN_BY_AUCTION ? start_by_auction(&candidates, simplex)
                                    : start_by_search(&candidates, simplex, opening == OPEN_BY_SEEDS));
-    for (int64_t k = 0; k < refined->count; k++) {
-        add_arc(&candidates, refined->arcs[k]);
+    for (int64_t k = 0; k < first->count; k++) {
+        add_arc(&candidates, first->arcs[k]);
         TRY(worker_spend(simplex->worker, 50));
     }
     add_slack_arcs(&candidates);

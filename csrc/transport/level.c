@@ -1,10 +1,10 @@
 /* Coarse to fine: each large level starts from prices estimated by the one before. */
 #include "transport/level.h"
 
-#include "cost/reader.h"
 #include "cost/screen.h"
 #include "cost/structure.h"
 #include "matching/auction.h"
+#include "transport/first_arcs.h"
 #include "transport/refine.h"
 
 /* About what a large level asks of the arena; half of it is room for arcs that may never be touched. */
@@ -91,25 +91,6 @@ static Status estimate_from_coarse(const Level *level, Worker *worker, double *e
     return STATUS_OK;
 }
 
-/* A heavy row needs more than its few cheapest arcs. If all of a sparse matrix fits, none has to be found
- * late. */
-static Status list_few_entries(const Level *level, const Simplex *simplex, ArcList *arcs) {
-    const CostSource *source = &level->source;
-    const Cost *cost = source->cost;
-    if (cost->kind != COST_SPARSE || cost->starts[cost->count[ROWS]] > 16 * (int64_t)simplex->tree.count)
-        return STATUS_OK;
-    arcs->arcs = ARENA_ARRAY(&simplex->worker->arena, Arc, cost->starts[cost->count[ROWS]]);
-    TRY(worker_memory(simplex->worker));
-    for (int32_t i = 0; i < source->sites[ROWS].count; i++)
-        for (int64_t at = sparse_span(source, i)[0]; at < sparse_span(source, i)[1]; at++) {
-            Arc arc = sparse_arc(source, i, at);
-            arc.tail += first_node(level, ROWS);
-            if (arc.head >= 0 && arc.cost < INFINITY) arcs->arcs[arcs->count++] = arc;
-            TRY(worker_spend(simplex->worker, 5));
-        }
-    return STATUS_OK;
-}
-
 static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex) {
     const bool small = is_small(level);
     /* Pricing whole rows wants many short ones. */
@@ -117,23 +98,24 @@ static Status solve_from(Level *level, const WarmStart *warm, Worker *worker, Si
     TRY(open_simplex(level, worker, simplex));
     if (small) return solve_on_matrix(level, simplex);
 
-    ArcList refined = {0};
+    ArcList first = {0};
     if (warm) {
         TRY(seed_from_warm_start(level, warm, simplex));
-        return solve_on_candidates(level, simplex, OPEN_BY_SEEDS, &refined);
+        return solve_on_candidates(level, simplex, OPEN_BY_SEEDS, &first);
     }
     const bool smooth = has_smooth_costs(&level->source);
+    first.choosy = !smooth;
     if (smooth) {
-        refined.arcs = ARENA_ARRAY(&worker->arena, Arc, 2 * (int64_t)simplex->tree.count);
+        first.arcs = ARENA_ARRAY(&worker->arena, Arc, 2 * (int64_t)simplex->tree.count);
         TRY(worker_memory(worker));
-        TRY(estimate_from_coarse(level, worker, simplex->estimate, &refined));
+        TRY(estimate_from_coarse(level, worker, simplex->estimate, &first));
     } else {
         TRY(estimate_from_minima(level, worker, simplex->estimate));
-        if (!can_auction(level)) TRY(list_few_entries(level, simplex, &refined));
+        TRY(list_first_arcs(level, worker, &first));
     }
     bound_by_slack(level, ROWS, simplex->estimate);
     return solve_on_candidates(level, simplex,
-                               can_auction(level) && !smooth ? OPEN_BY_AUCTION : OPEN_BY_ESTIMATE, &refined);
+                               can_auction(level) && !smooth ? OPEN_BY_AUCTION : OPEN_BY_ESTIMATE, &first);
 }
 
 Status solve_level(Level *level, const WarmStart *warm, Worker *worker, Simplex *simplex) {

@@ -48,9 +48,9 @@ CHECKED Status solve_level(Level *level, const WarmStart *warm, Worker *worker, 
  * for the rows; the last, a warm start's seeds. */
 typedef enum { OPEN_BY_ESTIMATE, OPEN_BY_AUCTION, OPEN_BY_SEEDS } Opening;
 
-/* The two ways to solve an open simplex. */
+/* The two ways to solve an open simplex. The second adds `first` to its candidates, and prices as it says. */
 CHECKED Status solve_on_matrix(const Level *level, Simplex *simplex);
 CHECKED Status solve_on_candidates(const Level *level, Simplex *simplex, Opening opening,
-                                   const ArcList *refined);
+                                   const ArcList *first);
 
 CHECKED Status seed_from_warm_start(const Level *level, const WarmStart *warm, Simplex *simplex);

@@ -4,16 +4,17 @@
 #   make check CC=aarch64-linux-gnu-gcc LDFLAGS=-static RUNNER=qemu-aarch64 BUILD=/tmp/arm
 #   make sanitize                                the same under ASan and UBSan
 #   make races                                   the threaded paths under TSan
-#   make fuzz SECONDS=600                        libFuzzer under ASan and UBSan
+#   make fuzz SECONDS=600 CORPUS=folder          libFuzzer under ASan and UBSan
 ROOT := ../..
 BUILD ?= $(ROOT)/build/native
 CFLAGS ?= -O2
 PROBLEMS ?= 3000
 SECONDS ?= 60
+CORPUS ?= $(BUILD)/corpus
 CHECKING := -g -O1 -DCHECK_INVARIANTS $(if $(shell grep -sw avx512bw /proc/cpuinfo),,-DEMULATE_AVX512)
 SANITIZE := $(CHECKING) -fsanitize=address,undefined -fno-sanitize-recover=all
 
-FLAGS := -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-psabi -MMD -I$(ROOT)/csrc
+FLAGS := -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-psabi -MMD -MP -I$(ROOT)/csrc
 AVX2 := -mavx2 -mfma -mbmi -mbmi2
 AVX512 := $(if $(findstring EMULATE_AVX512,$(CFLAGS)),,-mavx512f -mavx512dq -mavx512vl -mavx512bw)
 SOURCES := $(patsubst $(ROOT)/csrc/%.c,%,$(wildcard $(ROOT)/csrc/*/*.c))
@@ -37,8 +38,8 @@ run-threads: SHARE = 100
 run-seeded run-allocations run-scribbled run-threads: $(BUILD)/driver
 	$(RUNNER) $< $(@:run-%=%) $$(($(PROBLEMS) / $(SHARE)))
 run-fuzzer: $(BUILD)/fuzzer
-	mkdir -p $(BUILD)/corpus
-	$< -max_total_time=$(SECONDS) -timeout=20 -max_len=512 -len_control=0 -entropic=0 -artifact_prefix=$(BUILD)/ $(BUILD)/corpus
+	mkdir -p $(CORPUS)
+	$< -max_total_time=$(SECONDS) -timeout=20 -max_len=512 -len_control=0 -entropic=0 -artifact_prefix=$(BUILD)/ $(CORPUS)
 
 core: $(CORE)
 $(BUILD)/driver: $(CORE) $(CHECKS) $(BUILD)/driver.o

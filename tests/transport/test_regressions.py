@@ -1,4 +1,4 @@
-"""Faults that the checks in tests/native have found."""
+"""Faults that fuzzing and stress have found."""
 
 from fractions import Fraction
 

@@ -7,7 +7,7 @@
 #include "cost/metric.h"
 #include "runtime/parallel.h"
 
-enum { FEW_QUERIES = 8, LONG_QUERY_NANOSECONDS = TUNED(20000000, 0) };
+enum { FEW_QUERIES = 8, LONG_QUERY_NANOSECONDS = TUNED(5000000, 0) };
 
 typedef struct {
     double value;
@@ -18,6 +18,7 @@ typedef struct {
     Batch *batch;
     const Centres *centres;
     int64_t k;
+    double item_nanoseconds;
     Vocabulary vocabulary;
     double *distances;
     int64_t *indices;
@@ -141,8 +142,7 @@ static Status answer(void *context, Worker *worker, int64_t index) {
     if (job->vocabulary.slot) TRY(tabulate(job->batch, &job->vocabulary, index, worker, &query.table));
     TRY(parallel_for(worker, corpus, 100, bound_item, &query, NULL));
     TRY(sort_promising(query.queue, corpus, worker));
-    const Status status =
-        parallel_for(worker, corpus, batch_pair_nanoseconds(job->batch) / 16, examine, &query, NULL);
+    const Status status = parallel_for(worker, corpus, job->item_nanoseconds, examine, &query, NULL);
     pthread_mutex_destroy(&query.lock);
     TRY(status);
     qsort(query.best, (size_t)job->k, sizeof *query.best, compare);
@@ -160,7 +160,8 @@ Status batch_nearest(Batch *batch, const Centres centres[2], int64_t k, Worker *
     /* The bounds need all of both items to move, and could hide that forbidden pairs leave no plan. */
     if (batch->layout == COSTS_SHARED && batch->options.totals <= TOTALS_EQUAL && !batch->costs->forbids)
         TRY(collect_vocabulary(batch, worker, &job.vocabulary));
-    const double query_nanoseconds = (double)batch->items[COLS].count * batch_pair_nanoseconds(batch) / 16;
+    job.item_nanoseconds = batch_pair_nanoseconds(batch) / 64; /* most items need no solve */
+    const double query_nanoseconds = (double)batch->items[COLS].count * job.item_nanoseconds;
     /* A few long queries would not share out evenly, so the threads share the work of each in turn. */
     const int64_t queries = batch->items[ROWS].count;
     const bool in_turn = queries <= FEW_QUERIES && query_nanoseconds > LONG_QUERY_NANOSECONDS;

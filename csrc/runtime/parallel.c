@@ -15,12 +15,14 @@ struct Team {
     Task task;
     void *context;
     int64_t count, chunk, item_nanoseconds;
-    _Atomic int64_t next, done;
     _Atomic int64_t failed_item; /* count while nothing has failed; later items are dropped */
     Status status;
     int running;
     pthread_mutex_t lock;
     pthread_cond_t finished;
+    /* These two change all the time, so they share no cache line with the rest. */
+    _Alignas(64) _Atomic int64_t next;
+    _Atomic int64_t done;
 };
 
 bool team_has_dropped(const Team *team, int64_t item) { return item > team->failed_item; }

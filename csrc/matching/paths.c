@@ -6,7 +6,7 @@ Status open_matcher(const CostSource *source, int32_t cols, double limit, Worker
     const int32_t padded = (int32_t)round_up(width, WIDEST_LANES);
     matcher->rows = rows, matcher->cols = cols, matcher->width = width;
     matcher->limit = limit;
-    matcher->past_prices = 0;
+    matcher->past_prices = limit < INFINITY ? fabs(limit) * cols : 0; /* the duals will be that large */
     matcher->frontier = (Frontier){
         .price = ARENA_ARRAY(arena, double, round_up(width, ROW_PADDING)),
         .distance = ARENA_ARRAY(arena, double, padded),

@@ -110,9 +110,10 @@ static void report_gap(const Candidates *candidates, Simplex *simplex) {
     double saving = 0;
     for (int64_t slot = 0; slot < count_slots(candidates, ROWS); slot += search->breadth[ROWS]) {
         double worst = 0;
-        Arc arc = search->offers[ROWS][slot];
-        for (int k = 0; k < search->breadth[ROWS] && (arc = search->offers[ROWS][slot + k]).tail >= 0; k++)
-            worst = greater(-reduced_cost(tree, (Arc){arc.tail + tree->root + 1, arc.head, arc.cost}), worst);
+        const Arc *offers = search->offers[ROWS] + slot;
+        for (const Arc *arc = offers; arc < offers + search->breadth[ROWS] && arc->tail >= 0; arc++)
+            worst =
+                greater(-reduced_cost(tree, (Arc){arc->tail + tree->root + 1, arc->head, arc->cost}), worst);
         saving += worst * simplex->weight[tree->root + 1 + slot / search->breadth[ROWS]];
     }
     simplex->worker->progress.gap =

@@ -2,55 +2,8 @@
 
 #include "cost/farthest.h"
 #include "cost/metric.h"
+#include "transport/attempt.h"
 #include "transport/duals.h"
-#include "transport/masses.h"
-#include "transport/plan.h"
-
-typedef struct {
-    Cost cost;
-    Masses masses;
-    Solved solved;
-} Attempt;
-
-static double longest_move(const Attempt *attempt) {
-    const Cost *cost = &attempt->cost;
-    double longest = 0;
-    int32_t ends[2];
-    for (int32_t k = 0; k < attempt->solved.simplex.tree.count; k++)
-        if (find_entry(&attempt->solved, k, ends))
-            longest = greater(pair_distance(cost, ends[ROWS], ends[COLS]), longest);
-    return longest;
-}
-
-static Status attempt_solve(const Problem *problem, Worker *worker, Attempt *attempt) {
-    attempt->solved.level.source.cost = &attempt->cost;
-    TRY(balance_masses(problem, worker, &attempt->solved.level, &attempt->masses));
-    if (attempt->masses.moved == 0) return STATUS_OK;
-    return solve_level(&attempt->solved.level, &problem->warm, worker, &attempt->solved.simplex);
-}
-
-static bool plan_underflows(const Attempt *attempt) {
-    return cost_underflows(&attempt->cost, simplex_mean_cost(&attempt->solved.simplex));
-}
-
-/* Solves again, in other units, until the costs in use neither underflow nor reach the cap. The longest move
- * of a plan is always a unit that is large enough; every second try bisects, since a huge p gains little from
- * each. */
-static Status refit_unit(const Problem *problem, Worker *worker, ArenaMark start, Attempt *attempt) {
-    double too_small = 0x1p-1074, enough = INFINITY;
-    for (bool bisect = false;; bisect = !bisect) {
-        const double longest = longest_move(attempt), unit = attempt->cost.unit;
-        const bool capped = unit != 0 && raise_to(longest / unit, attempt->cost.p) >= COST_CAP;
-        if (longest == 0 || (!capped && (!plan_underflows(attempt) || longest == unit))) return STATUS_OK;
-        if (capped && unit == enough) return STATUS_OK;
-        if (capped) too_small = unit;
-        enough = lesser(longest, enough);
-        attempt->cost.unit = bisect ? greater(sqrt(too_small) * sqrt(enough), too_small) : enough;
-        attempt->cost.high = COST_CAP;
-        arena_release(&worker->arena, start);
-        TRY(attempt_solve(problem, worker, attempt));
-    }
-}
 
 /* a * b / c, though either step alone might leave the range of doubles. */
 static double product_over(double a, double b, double c) {
@@ -92,14 +45,6 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
     return solution->duals[ROWS] ? convert_duals(cost, solution->duals) : STATUS_OK;
 }
 
-/* A limit that underflows beside the points' largest cost would count as 0, so it becomes the unit. */
-static void fit_unit_to_limit(Cost *cost, double limit) {
-    if (cost->kind != COST_POINTS || limit == 0 || !cost_underflows(cost, cost_to_solver(cost, limit)))
-        return;
-    cost->unit = greater(pow(limit, 1 / cost->p) * distance_factor(cost), 0x1p-1074);
-    cost->high = COST_CAP;
-}
-
 /* If a site stays unmatched at a charge that had to be clipped, every dual is that charge or its negative. */
 static bool restore_clipped_charge(const Problem *problem, const Slack *slack, Solution *solution) {
     const int32_t *count = problem->cost->count;
@@ -113,16 +58,12 @@ static bool restore_clipped_charge(const Problem *problem, const Slack *slack, S
 
 static Status solve_by_simplex(const Problem *problem, const Cost *cost, bool matching, Worker *worker,
                                Solution *solution) {
-    const ArenaMark start = arena_mark(&worker->arena);
     Attempt attempt;
     const Solved *solved = &attempt.solved;
     attempt.cost = *cost;
-    if (problem->totals == TOTALS_OPTIONAL) fit_unit_to_limit(&attempt.cost, fabs(problem->penalty));
     attempt.solved.level.matching = matching;
-    TRY(attempt_solve(problem, worker, &attempt));
+    TRY(solve_in_fitting_units(problem, worker, &attempt));
     const bool moved = attempt.masses.moved > 0;
-    if (moved && may_need_refitting(&attempt.cost) && (attempt.cost.unit != 0 || plan_underflows(&attempt)))
-        TRY(refit_unit(problem, worker, start, &attempt));
     TRY(report_value(problem, &attempt.cost, &attempt.masses, moved ? plan_cost(solved) : 0, solution));
     if (moved && solution->ends[ROWS]) TRY(write_plan(solved, attempt.masses.flow_unit, worker, solution));
     if (moved && solution->basis[ROWS]) write_basis(solved, solution);
@@ -145,29 +86,32 @@ static Status rematch(const Problem *problem, Worker *worker, Solution *solution
     return STATUS_OK;
 }
 
+static bool charge_drowns_costs(const Problem *problem, const Solution *solution) {
+    const int64_t unmatched =
+        problem->weights[ROWS].count + problem->weights[COLS].count - 2 * solution->entries;
+    return solution->entries > 0 &&
+           fabs(problem->penalty) * (double)unmatched > 0x1p6 * fabs(solution->value);
+}
+
 static Status solve_as_stored(const Problem *problem, Worker *worker, Solution *solution) {
     const ArenaMark start = arena_mark(&worker->arena);
     Masses masses = {.moved = 1, .flow_unit = 1};
-    const bool optional = problem->totals == TOTALS_OPTIONAL,
-               matching = !optional && is_matching(problem, &masses);
+    const bool optional = problem->totals == TOTALS_OPTIONAL;
+    const bool matching = !optional && is_matching(problem, &masses);
     bool solved = false;
     const Status status =
         matching || optional ? solve_by_paths(problem, &masses, worker, solution, &solved) : STATUS_OK;
     arena_release(&worker->arena, start);
     if (solved || (status != STATUS_OK && status != STATUS_INFEASIBLE)) return status;
+
     Cost cost = *problem->cost;
     if (cost.unchecked) TRY(cost_prepare(&cost, worker));
     /* Unless the paths were blocked by the overflow of costs that have now been scaled down. */
     if (status == STATUS_INFEASIBLE && cost.scale == problem->cost->scale) return status;
     TRY(solve_by_simplex(problem, &cost, matching, worker, solution));
     arena_release(&worker->arena, start);
-    const bool drowned =
-        optional && solution->entries > 0 &&
-        fabs(problem->penalty) * (double)(problem->weights[ROWS].count + problem->weights[COLS].count -
-                                          2 * solution->entries) >
-            0x1p6 * fabs(solution->value);
-    if (drowned) return rematch(problem, worker, solution);
-    return STATUS_OK;
+    return optional && charge_drowns_costs(problem, solution) ? rematch(problem, worker, solution)
+                                                              : STATUS_OK;
 }
 
 static Status match_nothing(const Problem *problem, Solution *solution) {

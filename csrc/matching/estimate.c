@@ -1,0 +1,59 @@
+#include "matching/estimate.h"
+
+#include "cost/structure.h"
+#include "matching/matching.h"
+#include "matching/table.h"
+
+/* Gives each column the least price that the duals of every `step`-th row allow. Without a `sample` those
+ * duals are 0. With spare columns, which must end cheapest, all prices are. */
+static Status fit_prices(Matcher *matcher, int32_t step, const Pairs *sample) {
+    double *price = matcher->frontier.price;
+    for (int32_t j = 0; j < round_up(matcher->width, ROW_PADDING); j++) price[j] = INFINITY;
+    for (int32_t k = 0; k < matcher->rows / step && matcher->rows == matcher->cols; k++) {
+        Row row;
+        TRY(reader_row(&matcher->reader, k * step, &row));
+        const double dual = sample ? sample->paid[k] + sample->price[sample->partner[0][k]] : 0;
+        DISPATCH(column_minima)(row, -dual, price);
+    }
+    for (int32_t j = 0; j < matcher->width; j++) price[j] = price[j] < INFINITY ? -price[j] : 0;
+    return STATUS_OK;
+}
+
+/* From matching every third row and column of a matrix. Unlike an auction's, these prices leave ties whole,
+ * and a search ends at the first free column among them. */
+static Status price_by_sample(Matcher *matcher, const CostSource *source) {
+    enum { STEP = 3 };
+    Cost sample = *source->cost;
+    for (Side side = ROWS; side <= COLS; side++)
+        sample.count[side] = matcher->rows / STEP, sample.stride[side] *= STEP;
+    Pairs pairs;
+    bool solved = false;
+    const Status status =
+        matcher->rows == matcher->cols && has_smooth_costs(source)
+            ? match_by_paths(&sample, INFINITY, false, matcher->reader.worker, &pairs, &solved)
+            : STATUS_OK;
+    if (status != STATUS_INFEASIBLE) TRY(status);
+    return solved ? fit_prices(matcher, STEP, &pairs) : fit_prices(matcher, 1, NULL);
+}
+
+Status join_from_estimates(Matcher *matcher, bool must_finish) {
+    CostSource source = *matcher->reader.source;
+    source.sites[COLS].count = matcher->cols;
+    double *values = ARENA_ARRAY(&matcher->reader.worker->arena, double, matcher->width);
+    TRY(worker_memory(matcher->reader.worker));
+    for (int32_t j = 0; j < matcher->width; j++) values[j] = j < matcher->cols ? 0 : INFINITY;
+    const Row zeros = {values, false, matcher->width};
+
+    bool settled = false;
+    if (!has_tied_plans(&source)) {
+        TRY(fit_prices(matcher, 1, NULL));
+        TRY(bid_on_table(&matcher->reader, matcher->cols, zeros, matcher->frontier.price, &settled));
+    }
+    if (!settled && !must_finish) return STATUS_OK;
+    if (!settled) TRY(price_by_sample(matcher, &source));
+    for (int32_t j = 0; j < matcher->cols; j++) matcher->past_prices += fabs(matcher->frontier.price[j]);
+    const Patience patience = must_finish ? ALWAYS : IF_WELL_PRICED;
+    TRY(join_all(matcher, patience));
+    if (matcher->outcome != JOINED || matcher->rows == matcher->cols) return STATUS_OK;
+    return level_spare_columns(matcher, patience, zeros);
+}

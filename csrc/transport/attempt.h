@@ -1,0 +1,14 @@
+/* The simplex on a stated problem, in units that keep the digits of the costs in use. */
+#pragma once
+
+#include "transport/masses.h"
+#include "transport/plan.h"
+
+typedef struct {
+    Cost cost; /* the problem's, checked; its unit may be changed */
+    Masses masses;
+    Solved solved; /* the simplex is unset if no mass moves */
+} Attempt;
+
+/* Needs `cost` and the level's `matching`. */
+CHECKED Status solve_in_fitting_units(const Problem *problem, Worker *worker, Attempt *attempt);

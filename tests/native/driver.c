@@ -4,12 +4,14 @@
  *     allocations   first make each allocation fail in turn
  *     scribbled     first change the inputs during the call, which may give any answer but must end */
 #define _DEFAULT_SOURCE
+#include <float.h>
 #include <signal.h>
 #include <sys/time.h>
 
 #include "checks.h"
 
 enum { MOST_SECONDS = 60, TICK_MICROSECONDS = 50, MOST_TICKS = 256 };
+enum { MOST_POINTS = LDBL_MANT_DIG > 64 ? 200 : 400 }; /* longer ones are emulated, and the judge is slow */
 static long seed;
 static _Atomic long allocations_left = -1;
 static long disturbed;
@@ -96,6 +98,16 @@ static Status run_scribbled(Call call, void *arguments) {
     return run_plainly(call, arguments);
 }
 
+static Status (*run_chosen)(Call call, void *arguments) = run_plainly;
+
+/* Only the core is timed: where long doubles are emulated, the judge can take a thousand times as long. */
+static Status run_watched(Call call, void *arguments) {
+    set_timer(ITIMER_PROF, MOST_SECONDS * 1000000L);
+    const Status status = run_chosen(call, arguments);
+    set_timer(ITIMER_PROF, 0);
+    return status;
+}
+
 void __sanitizer_print_stack_trace(void) __attribute__((weak));
 
 static void give_up(int signal) {
@@ -114,20 +126,20 @@ const char *__ubsan_default_options(void) { return "abort_on_error=1:print_stack
 int main(int argc, char **argv) {
     REQUIRE(argc >= 3, "usage: driver seeded|threads|allocations|scribbled COUNT [FIRST_SEED]");
     const bool threads = !strcmp(argv[1], "threads");
-    if (threads) run_core = run_interrupted;
-    if (!strcmp(argv[1], "allocations")) run_core = run_short_of_memory;
-    if (!strcmp(argv[1], "scribbled")) run_core = run_scribbled;
-    REQUIRE(run_core != run_plainly || !strcmp(argv[1], "seeded"), "no check named %s", argv[1]);
+    if (threads) run_chosen = run_interrupted;
+    if (!strcmp(argv[1], "allocations")) run_chosen = run_short_of_memory;
+    if (!strcmp(argv[1], "scribbled")) run_chosen = run_scribbled;
+    REQUIRE(run_chosen != run_plainly || !strcmp(argv[1], "seeded"), "no check named %s", argv[1]);
+    run_core = run_watched;
     signal(SIGALRM, scribble), signal(SIGABRT, give_up), signal(SIGPROF, give_up), signal(SIGTERM, give_up);
     const long count = atol(argv[2]), first = argc > 3 ? atol(argv[3]) : 0;
     for (seed = first; seed < first + count; seed++) {
-        set_timer(ITIMER_PROF, MOST_SECONDS * 1000000L);
         start_drawing(NULL, 0, (uint64_t)seed);
         scribble_counter = (uint64_t)seed << 32;
-        workers = run_core != run_scribbled && (threads || seed % 2) ? 4 : 1;
-        check_problem(threads                                        ? (seed % 8 == 7 ? 800 : 200)
-                      : seed % 200 == 199 && run_core == run_plainly ? 400
-                                                                     : 100);
+        workers = run_chosen != run_scribbled && (threads || seed % 2) ? 4 : 1;
+        check_problem(threads                                          ? (seed % 8 == 7 ? 800 : 200)
+                      : seed % 200 == 199 && run_chosen == run_plainly ? MOST_POINTS
+                                                                       : 100);
     }
     printf("%s: %ld problems passed, with %ld calls disturbed\n", argv[1], count, disturbed);
     return 0;

@@ -73,7 +73,7 @@ Status KERNEL(tally_sample)(Worker *worker, Sample *sample) {
     if (n < SHORTEST || !glimpse_shows_repeats(x, n)) return STATUS_OK;
     int bits = FEWEST_SLOT_BITS;
     while (bits < MOST_SLOT_BITS && 4 << bits < n) bits++;
-    const int slots = 1 << bits, capacity = slots / SLOTS_PER_VALUE;
+    const int slots = 1 << bits, capacity = (int)min_int(slots, n) / SLOTS_PER_VALUE;
     Arena *arena = &worker->arena;
     double *values = ARENA_ARRAY(arena, double, capacity), *totals = ARENA_ARRAY(arena, double, capacity);
     Table table = {

@@ -45,5 +45,5 @@ DECLARE_KERNEL(void, challenge_columns, const double *sum, int32_t count, double
                double *best);
 
 /* The least of row + offset, and the same for each column: least[j] is lowered to row[j] + offset. */
-DECLARE_KERNEL(double, row_minimum, Row row, const double *offset);
+DECLARE_KERNEL(double, row_minimum, Row row, int64_t next_row, const double *offset);
 DECLARE_KERNEL(void, column_minima, Row row, double offset, double *least);

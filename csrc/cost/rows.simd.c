@@ -186,10 +186,11 @@ void KERNEL(challenge_columns)(const double *sum, int32_t count, double base, ui
     }
 }
 
-ALWAYS_INLINE double minimum(bool single, Row row, const double *offset) {
+ALWAYS_INLINE double minimum(bool single, Row row, int64_t next_row, const double *offset) {
     Vec first = vec_all(INFINITY), second = first;
     int32_t j = 0;
     for (; j + 2 * LANES <= row.count; j += 2 * LANES) {
+        fetch_ahead(row.values, single, j, 2 * LANES, next_row);
         first = vec_min(load_values(row.values, single, j) + vec_load(offset + j), first);
         second = vec_min(load_values(row.values, single, j + LANES) + vec_load(offset + j + LANES), second);
     }
@@ -198,8 +199,8 @@ ALWAYS_INLINE double minimum(bool single, Row row, const double *offset) {
     return least;
 }
 
-double KERNEL(row_minimum)(Row row, const double *offset) {
-    return SPECIALISE(minimum, row.single, row, offset);
+double KERNEL(row_minimum)(Row row, int64_t next_row, const double *offset) {
+    return SPECIALISE(minimum, row.single, row, next_row, offset);
 }
 
 ALWAYS_INLINE void minima(bool single, Row row, double offset, double *least) {

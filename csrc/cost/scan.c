@@ -78,13 +78,16 @@ static Status search_group(void *context, Worker *worker, int64_t group) {
     TRY(reader_open(&reader, pass->source, worker, pass->groups, true));
     for (int64_t j = 0; j < pass->padded; j++) best[j] = INFINITY;
     for (int32_t i = (int32_t)group; i < pass->source->sites[ROWS].count; i += pass->groups) {
-        if (search->floor[i] >= search->price[ROWS][i]) {
-            offer_slots(search, ROWS, i, 0);
-            continue;
-        }
+        offer_slots(search, ROWS, i, 0);
+        if (search->floor[i] >= search->price[ROWS][i]) continue;
         Row row;
         Shortlist list;
         TRY(reader_row(&reader, i, &row));
+        /* Most rows have nothing within reach, and this is the quickest way to tell. */
+        if (search->reach < INFINITY &&
+            DISPATCH(row_minimum)(row, reader.next_row, pass->offset) - search->price[ROWS][i] >=
+                search->reach)
+            continue;
         if (!scan_and_offer(pass, i, row, &reader, !reader.bounds, sum, &list) && reader.bounds &&
             list.count == list.wanted)
             TRY(resolve_bounds(pass, &reader, i, sum, &list));
@@ -114,7 +117,8 @@ static Status envelope_group(void *context, Worker *worker, int64_t group) {
         Row row;
         TRY(reader_row(&reader, i, &row));
         if (pass->envelope->side == ROWS)
-            pass->least[i] = lesser(DISPATCH(row_minimum)(row, pass->offset), pass->least[i]);
+            pass->least[i] =
+                lesser(DISPATCH(row_minimum)(row, reader.next_row, pass->offset), pass->least[i]);
         else
             DISPATCH(column_minima)(row, pass->offset[i], pass->least + group * pass->padded);
     }

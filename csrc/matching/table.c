@@ -33,7 +33,8 @@ static Status write_table(Reader *reader, Row zeros, const double *price, double
     for (int32_t i = 0; i <= table->last_row; i++) {
         Row row = zeros;
         if (i < reader->source->sites[ROWS].count) TRY(reader_row(reader, i, &row));
-        DISPATCH(write_table_row)(table, i, row, price, DISPATCH(row_minimum)(row, price), scale);
+        DISPATCH(write_table_row)(table, i, row, price, DISPATCH(row_minimum)(row, reader->next_row, price),
+                                  scale);
     }
     for (int32_t j = 0; j < table->stride; j++)
         table->price[j] = j < table->size ? 0 : TABLE_RANGE + HIGHEST_PRICE + table->unit;

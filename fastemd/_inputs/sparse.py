@@ -54,7 +54,7 @@ def _ascends(lines: Sparse) -> bool:
     rises = np.empty(len(lines.indices) + 1, bool)
     np.greater(lines.indices[1:], lines.indices[:-1], out=rises[1:-1])
     rises[lines.starts] = True
-    return np.count_nonzero(rises) == len(rises)
+    return bool(np.count_nonzero(rises) == len(rises))
 
 
 def _line_numbers(lines: Sparse) -> NDArray[np.int32]:

@@ -1,6 +1,6 @@
 #include "batch/bounds.h"
 
-#include "runtime/vector.h"
+#include "runtime/vector32.h"
 
 /* Each step costs a few hundredths of a solve. */
 enum { MOST_STEPS = 32 };
@@ -26,10 +26,9 @@ ALWAYS_INLINE double evaluate(const Table *table, const Demand *demands, int32_t
             least = floats_min(floats_load(demand->line + i) - floats_load(dual + i), least);
         least = floats_spread_min(least);
         for (int32_t i = 0; i < width; i += FLOAT_LANES) {
-            const FloatMask chosen =
-                (FloatMask)(floats_load(demand->line + i) - floats_load(dual + i) <= least);
+            const Ints chosen = (Ints)(floats_load(demand->line + i) - floats_load(dual + i) <= least);
             floats_store(load + i,
-                         floats_load(load + i) + (Floats)(chosen & (FloatMask)floats_all(demand->share)));
+                         floats_load(load + i) + (Floats)(chosen & (Ints)floats_all(demand->share)));
         }
         const double term = (double)demand->share * least[0];
         bound += term, size += fabs(term);

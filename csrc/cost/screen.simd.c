@@ -1,13 +1,13 @@
 #include "cost/screen.h"
 
 #include "cost/metric.h"
-#include "runtime/vector.h"
+#include "runtime/vector32.h"
 
 /* Twelve accumulators, two operands and a broadcast fill the sixteen registers of AVX2. */
 enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
 
 ALWAYS_INLINE Floats lower_cost(Floats squared, double exponent) {
-    squared = (Floats)((FloatMask)squared & (FloatMask)(squared > 0));
+    squared = (Floats)((Ints)squared & (Ints)(squared > 0));
     if (exponent == 1) return squared;
     if (exponent == 0.5) return floats_sqrt(squared) * (1 - 0x1p-22f);
     for (int lane = 0; lane < FLOAT_LANES; lane++) {

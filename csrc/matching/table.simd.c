@@ -2,7 +2,7 @@
 
 #include "cost/row_loads.h"
 #include "matching/frontier.h"
-#include "runtime/vector_ints.h"
+#include "runtime/vector32.h"
 
 int32_t KERNEL(table_unit)(int32_t stride) { return 2 * (int32_t)power_of_two_below(stride / INT_LANES - 1); }
 

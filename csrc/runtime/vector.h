@@ -184,20 +184,20 @@ ALWAYS_INLINE Vec vec_load_some(const double *from, int64_t count, Vec fill) {
 #endif
 }
 
-/* The least lane, in every lane. */
-ALWAYS_INLINE Vec vec_spread_min(Vec v) {
+/* Leaves in each 64-bit lane of the variable v what `combine` makes of all of them. */
+#define FOLD_STEP(v, combine, ...) (v = combine(v, (__typeof__(v))VEC_PERMUTE((Vec)v, __VA_ARGS__)))
 #if VECTOR_BYTES == 64
-    v = vec_min(v, VEC_PERMUTE(v, 4, 5, 6, 7, 0, 1, 2, 3));
-    v = vec_min(v, VEC_PERMUTE(v, 2, 3, 0, 1, 6, 7, 4, 5));
-    return vec_min(v, VEC_PERMUTE(v, 1, 0, 3, 2, 5, 4, 7, 6));
+#define FOLD_LANES(v, combine)                                                                               \
+    (FOLD_STEP(v, combine, 4, 5, 6, 7, 0, 1, 2, 3), FOLD_STEP(v, combine, 2, 3, 0, 1, 6, 7, 4, 5),           \
+     FOLD_STEP(v, combine, 1, 0, 3, 2, 5, 4, 7, 6))
 #elif VECTOR_BYTES == 32
-    v = vec_min(v, VEC_PERMUTE(v, 2, 3, 0, 1));
-    return vec_min(v, VEC_PERMUTE(v, 1, 0, 3, 2));
+#define FOLD_LANES(v, combine) (FOLD_STEP(v, combine, 2, 3, 0, 1), FOLD_STEP(v, combine, 1, 0, 3, 2))
 #else
-    return vec_min(v, VEC_PERMUTE(v, 1, 0));
+#define FOLD_LANES(v, combine) FOLD_STEP(v, combine, 1, 0)
 #endif
-}
 
+/* The least lane, in every lane. */
+ALWAYS_INLINE Vec vec_spread_min(Vec v) { return FOLD_LANES(v, vec_min); }
 ALWAYS_INLINE double vec_least(Vec v) { return vec_spread_min(v)[0]; }
 ALWAYS_INLINE double vec_greatest(Vec v) { return -vec_least(-v); }
 
@@ -221,59 +221,4 @@ ALWAYS_INLINE Sum vec_sum_fold(VecSum sums) {
     Sum sum = {0};
     for (int lane = 0; lane < LANES; lane++) sum = sum_merge(sum, (Sum){sums.high[lane], sums.low[lane]});
     return sum;
-}
-
-/* Full vectors of floats, for bounds that need few digits. */
-enum { FLOAT_LANES = 2 * LANES };
-typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
-typedef int32_t FloatMask __attribute__((vector_size(VECTOR_BYTES)));
-
-ALWAYS_INLINE Floats floats_load(const float *from) {
-    Floats value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
-ALWAYS_INLINE void floats_store(float *to, Floats value) { memcpy(to, &value, sizeof value); }
-ALWAYS_INLINE Floats floats_all(float value) { return value - (Floats){0}; }
-
-ALWAYS_INLINE Floats floats_multiply_add(Floats a, Floats b, Floats c) {
-#if defined(INTRINSIC) && VECTOR_BYTES > 16
-    return INTRINSIC(fmadd_ps)(a, b, c);
-#else
-    return a * b + c;
-#endif
-}
-
-ALWAYS_INLINE Floats floats_sqrt(Floats value) {
-#ifdef INTRINSIC
-    return INTRINSIC(sqrt_ps)(value);
-#else
-    for (int lane = 0; lane < FLOAT_LANES; lane++) value[lane] = sqrtf(value[lane]);
-    return value;
-#endif
-}
-
-ALWAYS_INLINE Floats floats_min(Floats a, Floats b) {
-#ifdef INTRINSIC
-    return INTRINSIC(min_ps)(a, b);
-#else
-    const FloatMask less = (FloatMask)(a < b);
-    return (Floats)((less & (FloatMask)a) | (~less & (FloatMask)b));
-#endif
-}
-
-/* Folds the two floats in each double's place, then permutes those places. */
-ALWAYS_INLINE Floats floats_spread_min(Floats v) {
-    v = floats_min(v, (Floats)((BitVec)v >> 32 | (BitVec)v << 32));
-#if VECTOR_BYTES == 64
-    v = floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 4, 5, 6, 7, 0, 1, 2, 3));
-    v = floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 2, 3, 0, 1, 6, 7, 4, 5));
-    return floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 1, 0, 3, 2, 5, 4, 7, 6));
-#elif VECTOR_BYTES == 32
-    v = floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 2, 3, 0, 1));
-    return floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 1, 0, 3, 2));
-#else
-    return floats_min(v, (Floats)VEC_PERMUTE((Vec)v, 1, 0));
-#endif
 }

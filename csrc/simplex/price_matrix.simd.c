@@ -1,16 +1,5 @@
-#include "runtime/vector.h"
 #include "simplex/pricing.h"
-
-ALWAYS_INLINE double row_least(const double *costs, const double *price, int64_t stride) {
-    Vec least[WIDEST_LANES / LANES];
-    for (int v = 0; v < WIDEST_LANES / LANES; v++)
-        least[v] = vec_load(costs + v * LANES) + vec_load(price + v * LANES);
-    for (int64_t j = WIDEST_LANES; j < stride; j += WIDEST_LANES)
-        for (int v = 0; v < WIDEST_LANES / LANES; v++)
-            least[v] = vec_min(vec_load(costs + j + v * LANES) + vec_load(price + j + v * LANES), least[v]);
-    for (int v = 1; v < WIDEST_LANES / LANES; v++) least[0] = vec_min(least[v], least[0]);
-    return vec_spread_min(least[0])[0];
-}
+#include "simplex/row_least.h"
 
 /* The first column that attains row_least, 64 columns to a branch; -1 if a cost has turned into NaN since it
  * was checked. */
@@ -65,8 +54,7 @@ Status KERNEL(descend_matrix)(Simplex *simplex, int64_t *pivots_left) {
 void KERNEL(seed_from_matrix)(Simplex *simplex) {
     const ArcMatrix *matrix = simplex->arcs;
     Tree *tree = &simplex->tree;
-    double *price = tree->price; /* free until the first repricing; a filled column's is infinite */
-    for (int64_t j = 0; j < matrix->stride; j += LANES) vec_store(price + j, vec_all(0));
+    double *price = tree->price; /* a filled column's becomes infinite */
     /* One arc a row at a time, so that early rows do not take what later ones are nearer to. */
     for (bool progress = true; progress;) {
         progress = false;
@@ -77,7 +65,7 @@ void KERNEL(seed_from_matrix)(Simplex *simplex) {
             const int32_t j = least < INFINITY ? locate(costs, price, matrix->stride, least) : -1;
             if (j < 0) continue;
             simplex_seed(simplex, (Arc){row, j, costs[j]});
-            price[j] = tree->parent[j] == tree->root ? 0 : INFINITY;
+            price[j] += tree->parent[j] == tree->root ? 0 : INFINITY;
             progress = true;
         }
     }

@@ -13,7 +13,7 @@ typedef struct {
 
 DECLARE_KERNEL(Status, descend_matrix, Simplex *simplex, int64_t *pivots_left);
 
-/* A greedy start: rows take their cheapest open columns. */
+/* A greedy start: rows take the open columns that are cheapest at the tree's prices, which it uses up. */
 DECLARE_KERNEL(void, seed_from_matrix, Simplex *simplex);
 
 /* Some arcs, in no particular order. */

@@ -11,7 +11,7 @@
 enum { BYTES_PER_NODE = 1024 };
 
 /* Above this, candidate arcs beat the pricing of whole rows. */
-enum { MOST_SMALL_PAIRS = TUNED(160 * 160, 4 * 8) };
+enum { MOST_SMALL_PAIRS = TUNED(240 * 240, 4 * 8) };
 
 /* So many roundings add up to less than 5e-13. */
 enum { MOST_PLAIN_ADDITIONS = TUNED(1 << 12, 1 << 5) };

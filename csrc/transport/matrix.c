@@ -1,6 +1,9 @@
 /* Small levels: write the matrix out and price whole rows. */
-#include "simplex/pricing.h"
+#include "simplex/scaling.h"
 #include "transport/level.h"
+
+/* With fewer nodes than this, a start from no prices is as quick. */
+enum { LEAST_SCALED = TUNED(18, 6) };
 
 static Status write_matrix(const Level *level, Worker *worker, ArcMatrix *matrix) {
     const Side down = level->flipped, across = !down;
@@ -25,6 +28,10 @@ Status solve_on_matrix(const Level *level, Simplex *simplex) {
     const Pricer pricer = {DISPATCH(descend_matrix), NULL};
     simplex->pricer = &pricer;
     simplex->arcs = &matrix;
+    if (simplex->tree.count > LEAST_SCALED && count_nodes(level, ROWS) > 1 && count_nodes(level, COLS) > 1)
+        TRY(DISPATCH(price_by_scaling)(simplex, simplex->tree.price));
+    else
+        memset(simplex->tree.price, 0, (size_t)matrix.stride * sizeof(double));
     DISPATCH(seed_from_matrix)(simplex);
     /* Trees this small gain nothing from stages, so the first penalty is meant to be the last. */
     const double mean = simplex_mean_cost(simplex);

@@ -235,6 +235,10 @@ def two_modes(rng: Generator, n: int) -> Array:
     return rng.lognormal(size=n) + 1000 * (rng.random(n) < 0.3)
 
 
+def zero_inflated(rng: Generator, n: int) -> Array:
+    return rng.gamma(2, size=n) * (rng.random(n) < 0.6)
+
+
 LINE = {
     "normal": Samples(normal),
     "normal-weighted": Samples(normal, weighted=True),
@@ -244,7 +248,8 @@ LINE = {
     "heavy-p3": Samples(heavy, p=3, size_ratio=0.7),
     "few-values": Samples(few_values),
     "sorted": Samples(presorted),
-    "two-modes": Samples(two_modes, size_ratio=0.3, held_out=True),
+    "two-modes": Samples(two_modes, size_ratio=0.3),
+    "zero-inflated": Samples(zero_inflated, size_ratio=0.6, held_out=True),
     "heavy-weighted": Samples(heavy, weighted=True, held_out=True),
     "few-values-p2-weighted": Samples(few_values, p=2, weighted=True, held_out=True),
     "sorted-p3-weighted": Samples(presorted, p=3, weighted=True, size_ratio=0.7, held_out=True),

@@ -142,8 +142,7 @@ Status cloud_is_beyond(const Batch *batch, int64_t query, int64_t item, double t
     Problem problem;
     TRY(batch_pose(batch, worker, query, item, &cost, &problem));
     if ((int64_t)cost.count[ROWS] * cost.count[COLS] > MOST_CLOUD_PAIRS) return STATUS_OK;
-    Sites lines = {.count = cost.count[COLS],
-                   .index = ARENA_ARRAY(&worker->arena, int32_t, cost.count[COLS])};
+    Sites lines = {.count = cost.count[COLS], .index = ARENA_ARRAY(&worker->arena, int32_t, cost.count[COLS])};
     TRY(worker_memory(worker));
     for (int32_t j = 0; j < lines.count; j++) lines.index[j] = j;
     Table table = {0};

@@ -38,7 +38,7 @@ static Status coarsen(const CostSource *source, Worker *worker, Side side, Sites
     const Cost *cost = source->cost;
     const Sites *fine = &source->sites[side];
     const int32_t cells = (fine->count + CELL - 1) / CELL, dimensions = cost->dimensions;
-    double *centroids = ARENA_ARRAY(&worker->arena, double, (int64_t)cells *dimensions);
+    double *centroids = ARENA_ARRAY(&worker->arena, double, (int64_t)cells * dimensions);
     *coarse =
         (Sites){.count = cells, .weight = ARENA_ARRAY(&worker->arena, double, cells), .centroids = centroids};
     TRY(worker_memory(worker));

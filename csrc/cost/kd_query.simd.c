@@ -119,8 +119,8 @@ ALWAYS_INLINE int64_t query(Metric metric, int dimensions, double exponent, cons
             offer_panel(metric, dimensions, exponent, sites, next.box * PANEL, point, base, asker, list);
             if (list->count < (trimmed ? 2 : 1) * list->wanted) continue;
             KERNEL(shortlist_trim)(list);
-            /* Rounding would hide no tie from the search, and a list well within reach needs no more of them.
-             */
+            /* Rounding would hide no tie from the search, and a list well within reach needs no more of
+             * them. */
             if (!trimmed && list->wanted > 1)
                 slack += lesser(TIE * (fabs(base) + fabs(list->threshold)), reach - list->threshold);
             trimmed = true;

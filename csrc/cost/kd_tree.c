@@ -68,8 +68,8 @@ static void solve_slopes(int dimensions, double moments[][KD_MOST_DIMENSIONS + 1
     }
 }
 
-/* Least squares on up to 64 of the box's points. Any slope gives a valid bound; a good one gives a tight one.
- */
+/* Least squares on up to 64 of the box's points. Any slope gives a valid bound; a good one gives a tight
+ * one. */
 static inline void fit_slopes(const Sites *sites, int dimensions, int64_t first, int64_t end, double *slope) {
     enum { SAMPLE = 64 };
     const int taken = (int)min_int(end - first, SAMPLE);

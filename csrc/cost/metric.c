@@ -39,8 +39,8 @@ static Status bound_part(void *context, Worker *worker, int64_t part) {
 static Status bounding_box(const Cost *cost, Worker *worker, double **low, double **high) {
     const double values = ((double)cost->count[ROWS] + cost->count[COLS]) * cost->dimensions;
     Boxes boxes = {cost, values > 1e6 ? 8 : 1, .stride = round_up(cost->dimensions, WIDEST_LANES)};
-    *low = boxes.low = ARENA_ARRAY(&worker->arena, double, boxes.parts *boxes.stride);
-    *high = boxes.high = ARENA_ARRAY(&worker->arena, double, boxes.parts *boxes.stride);
+    *low = boxes.low = ARENA_ARRAY(&worker->arena, double, boxes.parts * boxes.stride);
+    *high = boxes.high = ARENA_ARRAY(&worker->arena, double, boxes.parts * boxes.stride);
     TRY(worker_memory(worker));
     if (boxes.parts == 1) return bound_part(&boxes, worker, 0);
     TRY(parallel_for(worker, boxes.parts, 0.3 * values / boxes.parts, bound_part, &boxes, NULL));

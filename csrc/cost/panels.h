@@ -1,5 +1,5 @@
-/* Points laid out for vector kernels: panels of 16 points, one coordinate after another, times cost->scale.
- */
+/* Points laid out for vector kernels: panels of 16 points, one coordinate after another, times
+ * cost->scale. */
 #pragma once
 
 #include "cost/metric.h"
@@ -21,7 +21,7 @@ static inline double *panel_point(const Sites *sites, int dimensions, int32_t pl
 /* The last panel is filled up with copies of the last point. */
 static inline Status pack_panels(const Cost *cost, Side side, Sites *sites, Worker *worker) {
     const int32_t dimensions = cost->dimensions, padded = (int32_t)round_up(sites->count, PANEL);
-    sites->panels = ARENA_ARRAY(&worker->arena, double, (int64_t)padded *dimensions);
+    sites->panels = ARENA_ARRAY(&worker->arena, double, (int64_t)padded * dimensions);
     TRY(worker_memory(worker));
     for (int32_t place = 0; place < padded; place++) {
         const double *point = site_point(cost, side, sites, (int32_t)min_int(place, sites->count - 1));
@@ -32,8 +32,8 @@ static inline Status pack_panels(const Cost *cost, Side side, Sites *sites, Work
     return STATUS_OK;
 }
 
-/* The costs from one point, not yet scaled, to `count` packed ones; overruns to a multiple of WIDEST_LANES.
- */
+/* The costs from one point, not yet scaled, to `count` packed ones; overruns to a multiple of
+ * WIDEST_LANES. */
 DECLARE_KERNEL(void, panel_row, const Cost *cost, const double *point, const double *panels, int32_t count,
                double *out);
 

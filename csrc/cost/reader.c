@@ -110,7 +110,7 @@ Status reader_open(Reader *reader, const CostSource *source, Worker *worker, int
         cost->kind == COST_DENSE && cost->scale == 1 && cost->stride[COLS] == 1 && !cols->index;
     reader->buffer = ARENA_ARRAY(&worker->arena, double, padded);
     reader->block =
-        reader->bounds && !source->screened ? ARENA_ARRAY(&worker->arena, float, SCREEN_ROWS *padded) : NULL;
+        reader->bounds && !source->screened ? ARENA_ARRAY(&worker->arena, float, SCREEN_ROWS * padded) : NULL;
     reader->step = step;
     reader->block_first = -1;
     const bool regular = reader->in_place && !source->sites[ROWS].index;

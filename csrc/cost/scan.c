@@ -132,7 +132,7 @@ static Status envelope(const CostSource *source, Worker *worker, const Envelope 
     if (request->side == ROWS) return run_pass(&pass, worker, envelope_group);
 
     const ArenaMark mark = arena_mark(&worker->arena);
-    pass.least = ARENA_ARRAY(&worker->arena, double, pass.groups *pass.padded);
+    pass.least = ARENA_ARRAY(&worker->arena, double, pass.groups * pass.padded);
     TRY(worker_memory(worker));
     for (int64_t k = 0; k < pass.groups * pass.padded; k++) pass.least[k] = INFINITY;
     TRY(run_pass(&pass, worker, envelope_group));
@@ -149,8 +149,8 @@ static Status open_sites(const CostSource *source, Side side, Sites *sites, Work
                    : prepare_columns(source->cost, sites, worker);
 }
 
-/* A site's coordinates are its costs to a few sites of the other side, less their mean, which no plan feels.
- */
+/* A site's coordinates are its costs to a few sites of the other side, less their mean, which no plan
+ * feels. */
 enum { LANDMARKS = 8 };
 
 static void sign_sites(const CostSource *source, Side side, double *signatures) {
@@ -189,12 +189,12 @@ static Status coarsen(const CostSource *source, Worker *worker, Side side, Sites
     const Sites *fine = &source->sites[side];
     Arena *arena = &worker->arena;
     const int32_t cells = (fine->count + CELL - 1) / CELL;
-    int32_t *members = ARENA_ARRAY(arena, int32_t, (int64_t)cells *CELL);
+    int32_t *members = ARENA_ARRAY(arena, int32_t, (int64_t)cells * CELL);
     *coarse = (Sites){.index = ARENA_ARRAY(arena, int32_t, cells),
                       .weight = ARENA_ARRAY(arena, double, cells),
                       .members = members};
     const ArenaMark mark = arena_mark(arena);
-    double *signatures = ARENA_ARRAY(arena, double, (int64_t)fine->count *LANDMARKS);
+    double *signatures = ARENA_ARRAY(arena, double, (int64_t)fine->count * LANDMARKS);
     int32_t *order = ARENA_ARRAY(arena, int32_t, fine->count),
             *stands_for = ARENA_ARRAY(arena, int32_t, fine->count);
     TRY(worker_memory(worker));

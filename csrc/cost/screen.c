@@ -24,7 +24,7 @@ Status screen_pack(const Cost *cost, Side side, const Sites *sites, Worker *work
     TRY(worker_memory(worker));
     *screen = (Screen){sites->count, ARENA_ARRAY(arena, double, dimensions),
                        ARENA_ARRAY(arena, float, padded *dimensions), ARENA_ARRAY(arena, float, padded)};
-    float *rows = ARENA_ARRAY(arena, float, SCREEN_PANEL *dimensions);
+    float *rows = ARENA_ARRAY(arena, float, SCREEN_PANEL * dimensions);
     TRY(worker_memory(worker));
 
     enum { CENTRE_SAMPLE = 16 };
@@ -55,7 +55,7 @@ Status screen_rows(const Cost *cost, Side side, const Sites *sites, const Screen
     enum { COLUMNS_PER_POLL = 1024 };
     const ArenaMark mark = arena_mark(&worker->arena);
     const int64_t dimensions = cost->dimensions;
-    float *points = ARENA_ARRAY(&worker->arena, float, SCREEN_ROWS *dimensions), norms[SCREEN_ROWS];
+    float *points = ARENA_ARRAY(&worker->arena, float, SCREEN_ROWS * dimensions), norms[SCREEN_ROWS];
     TRY(worker_memory(worker));
     for (; count > 0; count -= SCREEN_ROWS, out += SCREEN_ROWS * stride) {
         const int32_t block = (int32_t)min_int(count, SCREEN_ROWS);

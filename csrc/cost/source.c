@@ -110,7 +110,7 @@ Status source_fill(const CostSource *source, Side down, Worker *worker, double *
 Status source_as_matrix(const CostSource *source, Side down, Worker *worker, Cost *cost, CostSource *dense) {
     const int32_t rows = source->sites[down].count, cols = source->sites[!down].count;
     const int32_t stride = (int32_t)round_up(cols, WIDEST_LANES);
-    double *matrix = ARENA_ARRAY(&worker->arena, double, (int64_t)rows *stride);
+    double *matrix = ARENA_ARRAY(&worker->arena, double, (int64_t)rows * stride);
     TRY(worker_memory(worker));
     TRY(source_fill(source, down, worker, matrix, stride));
     for (int32_t j = cols; j < stride; j++)

@@ -15,8 +15,8 @@ typedef struct {
     int32_t *index; /* the cost's row or column at each place; NULL if that is the place itself */
     double *weight; /* NULL if the source is only for exact envelopes */
 
-    const int32_t
-        *members; /* of a coarse level: CELL finer sites, or -1, for each; NULL if they come in turn */
+    /* Of a coarse level: CELL finer sites, or -1, for each; NULL if they come in turn. */
+    const int32_t *members;
 
     /* A method's own. */
     const double *centroids; /* of a coarse level, in place of the cost's points */

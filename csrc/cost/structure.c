@@ -18,8 +18,8 @@ static bool sample_costs(const CostSource *source, double costs[SIZE][SIZE]) {
             const int32_t row = draw_site(source, ROWS, (uint64_t)i),
                           col = draw_site(source, COLS, (uint64_t)j);
             costs[i][j] = lesser(source_cost(source, row, col), ceiling);
-            means[ROWS][i] += costs[i][j] / SIZE, means[COLS][j] += costs[i][j] / SIZE,
-                mean += costs[i][j] / (SIZE * SIZE);
+            means[ROWS][i] += costs[i][j] / SIZE, means[COLS][j] += costs[i][j] / SIZE;
+            mean += costs[i][j] / (SIZE * SIZE);
         }
     int repeats = 0;
     for (int i = 0; i < SIZE; i++)

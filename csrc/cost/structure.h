@@ -1,4 +1,4 @@
-/* Whether a coarser problem can say anything about a finer one. */
+/* What a sample of the costs says about the quickest way to solve. */
 #pragma once
 
 #include "cost/source.h"

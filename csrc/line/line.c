@@ -127,8 +127,10 @@ static void locate_pair(const Matrix *matrix, int64_t pair, int64_t *row, int64_
     *row = opposite ? pair - size * each : pair / each;
     *col = opposite ? each : pair % each;
     if (matrix->ys) return;
-    *col += *row + 1;
-    if (*col >= size) *col -= size;
+    const int64_t first = *row, second = first + 1 + *col;
+    /* The lower index goes first, as in a single call: the last digit may depend on the order. */
+    *row = second < size ? first : second - size;
+    *col = second < size ? second : first;
 }
 
 static Status measure_entry(void *context, Worker *worker, int64_t pair) {

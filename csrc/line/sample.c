@@ -9,8 +9,8 @@ static const double LEAST_SCALED_WEIGHT = 0x1p-990;
 
 double weight_factor(double largest) { return ldexp(1, (100 - ilogb(largest)) / 2); }
 
-/* The columns of a table are read in order, and each fetches its share of the cache lines for the next few.
- */
+/* The columns of a table are read in order, and each fetches its share of the cache lines for the next
+ * few. */
 static Status make_contiguous(Worker *worker, const double **x, int64_t n, int64_t step) {
     if (step == 1) return STATUS_OK;
     double *copy = ARENA_ARRAY(&worker->arena, double, n);

@@ -116,8 +116,8 @@ static Status choose_buckets(Worker *worker, const Pile *pile, int count, Bucket
     return STATUS_OK;
 }
 
-/* Turns sizes into starts, in whole vectors. Each 64-bit lane holds four, and no sum carries out of its own.
- */
+/* Turns sizes into starts, in whole vectors. Each 64-bit lane holds four, and no sum carries out of its
+ * own. */
 static void add_up_sizes(uint16_t *sizes, int count) {
     BitVec before = {0};
     for (int b = 0; b < count; b += 4 * LANES) {

@@ -2,8 +2,8 @@
 
 #include "runtime/vector.h"
 
-/* A value carries its place in its last bits, so one comparison moves both. Infinities would turn into NaN.
- */
+/* A value carries its place in its last bits, so one comparison moves both. Infinities would turn into
+ * NaN. */
 ALWAYS_INLINE Vec tagged(Vec value, Mask tag, int64_t tags) {
     return (Vec)(((Mask)vec_min(value, vec_all(0x1p1000)) & -tags) | tag);
 }

@@ -3,6 +3,6 @@
 
 #include "matching/paths.h"
 
-/* Unless `must_finish`, which needs a dense source, the outcome stays TOO_FAR if no good estimate is found.
- */
+/* Unless `must_finish`, which needs a dense source, the outcome stays TOO_FAR if no good estimate is
+ * found. */
 CHECKED Status join_from_estimates(Matcher *matcher, bool must_finish);

@@ -13,7 +13,7 @@ typedef struct {
 } Pairs;
 
 /* Gives up, with `*solved` false, where the simplex would be more exact, or quicker, as it is from a `warm`
- * start. An unchecked cost that holds a bad or huge value is never solved, but may be reported as infeasible.
- */
+ * start. An unchecked cost that holds a bad or huge value is never solved, but may be reported as
+ * infeasible. */
 CHECKED Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker, Pairs *pairs,
                               bool *solved);

@@ -20,8 +20,7 @@ Status open_matcher(const CostSource *source, int32_t cols, double limit, Worker
     matcher->settled = ARENA_ARRAY(arena, Settled, rows);
     const bool sparse = source->cost->kind == COST_SPARSE;
     if (sparse) {
-        matcher->heap =
-            (Heap){ARENA_ARRAY(arena, int32_t, rows + 1), ARENA_ARRAY(arena, int32_t, cols), 0, FREE};
+        matcher->heap = (Heap){ARENA_ARRAY(arena, int32_t, rows + 1), ARENA_ARRAY(arena, int32_t, cols), 0, FREE};
         matcher->frontier.heap = &matcher->heap;
     }
     TRY(reader_open(&matcher->reader, source, worker, 1, false));

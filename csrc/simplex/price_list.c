@@ -4,8 +4,8 @@ enum { SHORTEST_BLOCK = 256, LONGEST_BLOCK = 8192 };
 /* For each node, in one sweep. Stopping there halves the pricing and adds no pivots. */
 static const double FEW_PIVOTS = 0.07;
 
-/* Notes hits in a word and lists them afterwards, so that neither a branch nor an address waits on a price.
- */
+/* Notes hits in a word and lists them afterwards, so that neither a branch nor an address waits on a
+ * price. */
 static inline int find_violated(const Simplex *simplex, const Arc *first, const Arc *end,
                                 const Arc **violated) {
     int found = 0;

@@ -106,8 +106,7 @@ Status KERNEL(price_by_scaling)(const Simplex *simplex, double *price) {
                   width = (int32_t)round_up(matrix->stride, FLOAT_LANES);
     const Scaling scaling = {matrix,
                              rows,
-                             width,
-                             ARENA_ARRAY(arena, float, height *width),
+                             width, ARENA_ARRAY(arena, float, height * width),
                              ARENA_ARRAY(arena, float, height),
                              ARENA_ARRAY(arena, float, width),
                              ARENA_ARRAY(arena, float, width),

@@ -69,8 +69,8 @@ static double reprice_run(Tree *tree, int32_t first, int32_t count) {
         const double sign = 2 * is_row(tree, k) - 1;
         Sum exact = sum_add(tree->exact_price[tree->parent[k]], sign * tree->node[k].cost);
         const double price = sum_value(exact);
-        /* After a cancellation both parts may be far larger than their sum, and have no room for small costs.
-         */
+        /* After a cancellation both parts may be far larger than their sum, and have no room for small
+         * costs. */
         if (tree->careful) exact = sum_add((Sum){exact.high, 0}, exact.low);
         tree->exact_price[k] = exact;
         tree->price[k] = price - sign * margin * fabs(price);

@@ -3,8 +3,8 @@
 
 #include "transport/transport.h"
 
-/* `simplex` is NULL if nothing was moved. With `capped`, no empty bin's dual passes the largest of its side.
- */
+/* `simplex` is NULL if nothing was moved. With `capped`, no empty bin's dual passes the largest of its
+ * side. */
 CHECKED Status write_duals(const Level *level, const Simplex *simplex, bool capped, Worker *worker,
                            double *duals[2]);
 

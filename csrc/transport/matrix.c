@@ -10,7 +10,7 @@ static Status write_matrix(const Level *level, Worker *worker, ArcMatrix *matrix
     const int32_t rows = count_nodes(level, down), cols = count_nodes(level, across);
     const int32_t real_rows = level->source.sites[down].count, real_cols = level->source.sites[across].count;
     const int64_t stride = round_up(cols, WIDEST_LANES);
-    double *costs = ARENA_ARRAY(&worker->arena, double, rows *stride);
+    double *costs = ARENA_ARRAY(&worker->arena, double, rows * stride);
     TRY(worker_memory(worker));
     *matrix = (ArcMatrix){costs, stride, 0};
     TRY(source_fill(&level->source, down, worker, costs, stride));

@@ -14,7 +14,6 @@ CHECKED Status estimate_from_minima(const Level *level, Worker *worker, double *
 void bound_by_slack(const Level *level, Side side, double *estimate);
 
 /* Shares out the coarse plan among the sites, and writes the arcs that this uses: at most one for each node
- * of the two levels. With them
- * the candidates are sure to hold a feasible plan, even where ties make all sites pick the same few partners.
- */
+ * of the two levels. With them the candidates are sure to hold a feasible plan, even where ties make all
+ * sites pick the same few partners. */
 CHECKED Status refine_plan(const Level *coarse, const Simplex *solved, const Level *level, ArcList *arcs);

@@ -5,8 +5,8 @@
 
 enum { NO_NODE = -1 };
 
-/* Finds the node of each of the caller's indices, with the slack at -1, and estimates from the earlier duals.
- */
+/* Finds the node of each of the caller's indices, with the slack at -1, and estimates from the earlier
+ * duals. */
 static Status map_side(const Level *level, const WarmStart *warm, Side side, Simplex *simplex,
                        int32_t **nodes) {
     const CostSource *source = &level->source;

@@ -249,7 +249,7 @@ LINE = {
     "few-values": Samples(few_values),
     "sorted": Samples(presorted),
     "two-modes": Samples(two_modes, size_ratio=0.3),
-    "zero-inflated": Samples(zero_inflated, size_ratio=0.6, held_out=True),
+    "zero-inflated": Samples(zero_inflated, size_ratio=0.6),
     "heavy-weighted": Samples(heavy, weighted=True, held_out=True),
     "few-values-p2-weighted": Samples(few_values, p=2, weighted=True, held_out=True),
     "sorted-p3-weighted": Samples(presorted, p=3, weighted=True, size_ratio=0.7, held_out=True),

@@ -156,14 +156,22 @@ static Status shrink(Worker *worker, const Side *side, const uint64_t *fates, in
     for (int64_t word = 0; word < words; word++) room += __builtin_popcountll(staying[word]);
     for (int b = 0; b < count; b++) room += side->masses[b].high > 0;
     double *values = ARENA_ARRAY(&worker->arena, double, 2 * room);
+    int64_t *latest = ARENA_ARRAY(&worker->arena, int64_t, count); /* each bucket's last place in `values` */
     TRY(worker_memory(worker));
+    for (int b = 0; b < count; b++) latest[b] = -1;
     double *weights = values + room;
     for (int64_t word = 0; word < words; word++) {
         TRY(worker_spend(worker, WORD));
-        for (uint64_t bits = staying[word]; bits; bits &= bits - 1, size++) {
+        for (uint64_t bits = staying[word]; bits; bits &= bits - 1) {
             const int64_t i = word * WORD + __builtin_ctzll(bits);
-            values[size] = x[i];
-            weights[size] = given ? given[i] : 1;
+            int64_t *place = &latest[side->buckets[i]];
+            /* One value, such as 0, may fill its bucket. Counts add up exactly, where weights would drift. */
+            if (!given && *place >= 0 && values[*place] == x[i]) {
+                weights[*place]++;
+                continue;
+            }
+            values[ *place = size] = x[i];
+            weights[size++] = given ? given[i] : 1;
         }
     }
     for (int b = 0; b < count; b++) {

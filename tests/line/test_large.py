@@ -137,3 +137,12 @@ def test_circles_against_every_rotation(isa, p):
     unrolled = np.concatenate([v - 1, v, v + 1])
     expected = min(np.mean(np.abs(u - unrolled[k : k + 600]) ** p) for k in range(1201)) ** (1 / p)
     assert wasserstein_1d(u, v, p=p, period=1) == close(expected)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.4])
+@pytest.mark.parametrize("shift", [0, 1e-9, 0.3])
+def test_one_value_among_many_distinct(share, shift, isa):
+    rng = np.random.default_rng(0)
+    u, v = (rng.normal(size=30_000) * (rng.random(30_000) > share) for _ in range(2))
+    expected = np.abs(np.sort(u) - np.sort(v + shift)).mean()
+    assert wasserstein_1d(u, v + shift) == pytest.approx(expected, rel=1e-12)

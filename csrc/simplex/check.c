@@ -13,19 +13,19 @@ void tree_check(const Tree *tree, const double *weight) {
     for (int32_t k = 0; k < tree->count; k++) {
         assert(tree->previous[tree->next[k]] == k);
         int32_t size = 1, last = k;
-        double flow = node[k].flow;
+        Sum flow = {node[k].flow, 0};
         while (size < node[k].size) {
             const int32_t child = tree->next[last];
             assert(tree->parent[child] == k);
             assert(k == tree->root || is_row(tree, child) != is_row(tree, k));
             size += node[child].size;
-            flow += node[child].flow;
+            flow = sum_add(flow, node[child].flow);
             last = tree->last[child];
         }
         assert(size == node[k].size && last == tree->last[k]);
         if (k == tree->root) continue;
         assert(is_row(tree, k) ? node[k].flow >= 0 : node[k].flow > 0);
-        assert(fabs(flow - weight[k]) <= 1e-12 * total);
+        assert(fabs(sum_value(flow) - weight[k]) <= 1e-12 * total);
     }
 }
 #else

@@ -1,11 +1,15 @@
 #include "batch/batch.h"
 
+#include "cost/triangles.h"
 #include "runtime/parallel.h"
 
-Status batch_open(Batch *batch, Worker *worker) {
+Status batch_open(Batch *batch, double solves, Worker *worker) {
     batch->failed[ROWS] = batch->failed[COLS] = -1;
     if (batch->layout != COSTS_SHARED) return STATUS_OK;
-    return transport_prepare(&batch->options, batch->costs, worker);
+    TRY(transport_prepare(&batch->options, batch->costs, worker));
+    if (batch->options.totals > TOTALS_EQUAL) return STATUS_OK;
+    /* A metric saves half of each solve or more, and most other costs show at once that they are none. */
+    return check_triangles(batch->costs, solves * batch_pair_nanoseconds(batch) / TUNED(8, 1), worker);
 }
 
 double batch_pair_nanoseconds(const Batch *batch) {
@@ -80,7 +84,7 @@ static Status solve_item(void *context, Worker *worker, int64_t k) {
 }
 
 Status batch_pairs(Batch *batch, Worker *worker, double *values, Solution *solutions) {
-    TRY(batch_open(batch, worker));
+    TRY(batch_open(batch, values ? (double)batch->items[ROWS].count : 0, worker));
     Job job = {batch, values, solutions, false};
     const Status status = parallel_for(worker, batch->items[ROWS].count, batch_pair_nanoseconds(batch),
                                        solve_item, &job, batch->failed);
@@ -108,9 +112,9 @@ static Status solve_cell(void *context, Worker *worker, int64_t cell) {
 }
 
 Status batch_matrix(Batch *batch, Worker *worker, bool symmetric, double *values) {
-    TRY(batch_open(batch, worker));
-    Job job = {batch, values, NULL, symmetric};
     const int64_t width = batch->items[COLS].count;
+    TRY(batch_open(batch, (double)(batch->items[ROWS].count * width) / (1 + symmetric), worker));
+    Job job = {batch, values, NULL, symmetric};
     int64_t cell = 0;
     const Status status = parallel_for(worker, batch->items[ROWS].count * width,
                                        batch_pair_nanoseconds(batch), solve_cell, &job, &cell);

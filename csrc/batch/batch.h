@@ -35,8 +35,8 @@ CHECKED Status batch_pairs(Batch *batch, Worker *worker, double *values, Solutio
 /* Every item against every item. If `symmetric`, each pair is solved once. */
 CHECKED Status batch_matrix(Batch *batch, Worker *worker, bool symmetric, double *values);
 
-/* For the drivers. */
-CHECKED Status batch_open(Batch *batch, Worker *worker);
+/* For the drivers. `solves` is about how many values will be asked for. */
+CHECKED Status batch_open(Batch *batch, double solves, Worker *worker);
 double batch_pair_nanoseconds(const Batch *batch);
 CHECKED Status batch_pose(const Batch *batch, Worker *worker, int64_t first, int64_t second, Cost *cost,
                           Problem *problem);

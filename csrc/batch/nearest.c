@@ -155,7 +155,7 @@ static Status answer(void *context, Worker *worker, int64_t index) {
 
 Status batch_nearest(Batch *batch, const Centres centres[2], int64_t k, Worker *worker, double *distances,
                      int64_t *indices) {
-    TRY(batch_open(batch, worker));
+    TRY(batch_open(batch, (double)(batch->items[ROWS].count * k), worker));
     Job job = {.batch = batch, .centres = centres, .k = k, .distances = distances, .indices = indices};
     /* The bounds need all of both items to move, and could hide that forbidden pairs leave no plan. */
     if (batch->layout == COSTS_SHARED && batch->options.totals <= TOTALS_EQUAL && !batch->costs->forbids)

@@ -31,11 +31,12 @@ typedef struct {
     double p;
 
     /* Set by cost_prepare. Solvers see costs in units of their own, in which sums cannot overflow. */
-    double low, high; /* bounds on the finite costs, in those units */
-    bool unchecked;   /* only `stride` and `scale` are set: see cost_trust */
-    bool forbids;     /* some pair is not allowed */
-    double scale;     /* what multiplies a matrix's values, or the coordinates */
-    double unit;      /* points: if not 0, costs are (distance / unit)^p, computed the slow, safe way */
+    double low, high;  /* bounds on the finite costs, in those units */
+    bool unchecked;    /* only `stride` and `scale` are set: see cost_trust */
+    bool forbids;      /* some pair is not allowed */
+    bool no_shortcuts; /* row k and column k are one place, and no way round beats a direct move */
+    double scale;      /* what multiplies a matrix's values, or the coordinates */
+    double unit;       /* points: if not 0, costs are (distance / unit)^p, computed the slow, safe way */
 } Cost;
 
 /* Checks every value, and sets the fields above. */

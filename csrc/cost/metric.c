@@ -10,6 +10,12 @@ static const double HUGE_COORDINATE = 0x1p960, HUGE_FACTOR = 0x1p-40;
 
 double distance_factor(const Cost *cost) { return cost->scale == 0 ? HUGE_FACTOR : 1; }
 
+static bool is_one_set(const Cost *cost) {
+    const double *x = cost->points[ROWS], *y = cost->points[COLS];
+    return cost->count[ROWS] == cost->count[COLS] &&
+           (x == y || memcmp(x, y, (size_t)cost->count[ROWS] * cost->dimensions * sizeof *x) == 0);
+}
+
 typedef struct {
     const Cost *cost;
     int parts;
@@ -23,8 +29,7 @@ static Status bound_part(void *context, Worker *worker, int64_t part) {
     const Cost *cost = boxes->cost;
     double *low = boxes->low + part * boxes->stride, *high = boxes->high + part * boxes->stride;
     for (int32_t k = 0; k < cost->dimensions; k++) low[k] = INFINITY, high[k] = -INFINITY;
-    const bool one_set = cost->points[ROWS] == cost->points[COLS] && cost->count[ROWS] == cost->count[COLS];
-    for (Side side = one_set; side <= COLS; side++) {
+    for (Side side = is_one_set(cost); side <= COLS; side++) {
         for (int32_t first = (int32_t)part * STEP; first < cost->count[side]; first += boxes->parts * STEP) {
             const int32_t count = (int32_t)min_int(STEP, cost->count[side] - first);
             if (!DISPATCH(widen_box)(point_at(cost, side, first), count, cost->dimensions, low, high))
@@ -68,6 +73,7 @@ Status prepare_points(Cost *cost, Worker *worker) {
     cost->low = 0;
     cost->high = kernels_fit ? 1 : COST_CAP;
     cost->forbids = false;
+    cost->no_shortcuts = is_one_set(cost) && cost->p == 1 && cost->metric != METRIC_COSINE && !cost->negate;
     arena_release(&worker->arena, mark);
     return STATUS_OK;
 }

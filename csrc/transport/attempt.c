@@ -16,6 +16,8 @@ static Status attempt_solve(const Problem *problem, Worker *worker, Attempt *att
     attempt->solved.level.source.cost = &attempt->cost;
     TRY(balance_masses(problem, worker, &attempt->solved.level, &attempt->masses));
     if (attempt->masses.moved == 0) return STATUS_OK;
+    if (attempt->value_only && attempt->cost.no_shortcuts && problem->totals <= TOTALS_EQUAL)
+        TRY(leave_shared_mass(attempt->solved.level.source.sites, worker));
     return solve_level(&attempt->solved.level, &problem->warm, worker, &attempt->solved.simplex);
 }
 

@@ -5,10 +5,11 @@
 #include "transport/plan.h"
 
 typedef struct {
-    Cost cost; /* the problem's, checked; its unit may be changed */
+    Cost cost;       /* the problem's, checked; its unit may be changed */
+    bool value_only; /* neither the plan nor the duals will be read */
     Masses masses;
     Solved solved; /* the simplex is unset if no mass moves */
 } Attempt;
 
-/* Needs `cost` and the level's `matching`. */
+/* Needs `cost`, `value_only` and the level's `matching`. */
 CHECKED Status solve_in_fitting_units(const Problem *problem, Worker *worker, Attempt *attempt);

@@ -3,6 +3,8 @@
 static const double CLOSE_TOTALS = 1e-5;
 /* A few float32 roundings. */
 static const double MASS_ROUNDING = 5e-7;
+/* Of the mass. A smaller difference between two sides would have too few digits to be solved alone. */
+static const double LEAST_MOVING_SHARE = 1e-3;
 
 typedef struct {
     double least, largest; /* of the positive weights */
@@ -135,6 +137,37 @@ Status balance_masses(const Problem *problem, Worker *worker, Level *level, Mass
     }
     return problem->totals <= TOTALS_EQUAL ? equalise(problem, sites, range, masses)
                                            : add_slack(problem, level, masses);
+}
+
+/* Bins that are out of order are missed, and merely keep their weight. */
+static void subtract_shared(const Sites sites[2], double *rest[2]) {
+    for (int32_t i = 0, j = 0; i < sites[ROWS].count && j < sites[COLS].count;) {
+        const int32_t row = site_index(&sites[ROWS], i), col = site_index(&sites[COLS], j);
+        const double shared = (row == col) * lesser(rest[ROWS][i], rest[COLS][j]);
+        rest[ROWS][i] -= shared, rest[COLS][j] -= shared;
+        i += row <= col, j += col <= row;
+    }
+}
+
+Status leave_shared_mass(Sites sites[2], Worker *worker) {
+    double *rest[2], totals[2];
+    Sites moving[2];
+    for (Side side = ROWS; side <= COLS; side++) {
+        rest[side] = ARENA_ARRAY(&worker->arena, double, sites[side].count);
+        TRY(worker_memory(worker));
+        memcpy(rest[side], sites[side].weight, (size_t)sites[side].count * sizeof(double));
+    }
+    subtract_shared(sites, rest);
+    for (Side side = ROWS; side <= COLS; side++) {
+        const Weights weights = {
+            .values = rest[side], .index = sites[side].index, .count = sites[side].count};
+        TRY(collect_sites(&weights, worker, &moving[side], &(Range){0}));
+        totals[side] = sum_value(total_of(&moving[side], 1));
+    }
+    if (!(totals[ROWS] > LEAST_MOVING_SHARE * total_of(&sites[ROWS], 1).high)) return STATUS_OK;
+    rescale(&moving[COLS], INFINITY, totals[ROWS] / totals[COLS]);
+    memcpy(sites, moving, sizeof moving);
+    return STATUS_OK;
 }
 
 /* What every site weighs, or 0 if they differ or are not valid. */

@@ -13,6 +13,10 @@ typedef struct {
 /* Checks the weights, and fills in the level's sites, which leave out empty bins, and its slack. */
 CHECKED Status balance_masses(const Problem *problem, Worker *worker, Level *level, Masses *masses);
 
+/* For a balanced level without slack, whose cost has no shortcuts: the mass that a bin has on both sides may
+ * stay there, so the rest has the same least cost. */
+CHECKED Status leave_shared_mass(Sites sites[2], Worker *worker);
+
 /* Whether all bins on both sides weigh the same, so that some optimal plan pairs them off. Then sets the
  * masses. */
 bool is_matching(const Problem *problem, Masses *masses);

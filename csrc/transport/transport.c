@@ -61,6 +61,7 @@ static Status solve_by_simplex(const Problem *problem, const Cost *cost, bool ma
     Attempt attempt;
     const Solved *solved = &attempt.solved;
     attempt.cost = *cost;
+    attempt.value_only = !solution->ends[ROWS] && !solution->duals[ROWS];
     attempt.solved.level.matching = matching;
     TRY(solve_in_fitting_units(problem, worker, &attempt));
     const bool moved = attempt.masses.moved > 0;

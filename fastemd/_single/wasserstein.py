@@ -1,7 +1,5 @@
 """Wasserstein distances between point clouds and between histograms on a grid."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,9 +10,6 @@ from fastemd._inputs.errors import check_weights
 from fastemd._inputs.rules import DISTANCE, VALUE
 from fastemd._single.line import wasserstein_1d
 from fastemd._single.transport import run
-
-# If less than this share of the mass differs, subtracting the histograms would cost too many digits.
-_LEAST_DIFFERENCE = 1e-3
 
 
 def wasserstein(
@@ -108,10 +103,7 @@ def wasserstein_grid(
         cells = np.arange(first.size, dtype=float)
         step = float(cost.x[1].max()) if first.size > 1 else 0.0
         return step * wasserstein_1d(cells, cells, first.ravel(), second.ravel(), p=p, workers=workers)
-    first, second, share = first.ravel(), second.ravel(), 1.0
-    if cost.p == 1:
-        first, second, share = _without_shared_mass(first, second)
-    return share * _distance(first, second, cost, progress, workers)
+    return _distance(first.ravel(), second.ravel(), cost, progress, workers)
 
 
 def _distance(
@@ -121,14 +113,3 @@ def _distance(
         return wasserstein_1d(cost.x[:, 0], cost.y[:, 0], a, b, p=cost.p, workers=workers)
     value: float = run(a, b, read_cost(cost, "a cloud"), DISTANCE, VALUE, None, progress, workers)
     return value
-
-
-def _without_shared_mass(a: FloatArray, b: FloatArray) -> tuple[FloatArray, FloatArray, float]:
-    """Under a metric, mass that a cell has in both may stay put. Also returns the share that must move."""
-    with np.errstate(under="ignore"):
-        first, second = (np.ldexp(weights, -math.frexp(weights.max())[1]) for weights in (a, b))
-        # Each times the other's total keeps counts exact.
-        difference = first * second.sum() - second * first.sum()
-    surplus, deficit = np.maximum(difference, 0), np.maximum(-difference, 0)
-    share = float(surplus.sum() / (first.sum() * second.sum()))
-    return (surplus, deficit, share) if share >= _LEAST_DIFFERENCE else (a, b, 1.0)

@@ -175,9 +175,10 @@ def test_a_list_of_costs_of_every_kind(options):
     for first, second in [(a, b), (None, b), (None, None)]:
         problems = list(zip(first or [None] * 6, second or [None] * 6, costs, strict=True))
         expected = [fastemd.solve(*problem, **options) for problem in problems]
-        assert batch.emd(first, second, costs, **options).tolist() == [plan.cost for plan in expected]
+        values = [fastemd.emd(*problem, **options) for problem in problems]
+        assert batch.emd(first, second, costs, **options).tolist() == values
         for plan, single in zip(batch.solve(first, second, costs, **options), expected, strict=True):
-            for field in ("rows", "cols", "flow", "u", "v", "mass"):
+            for field in ("cost", "rows", "cols", "flow", "u", "v", "mass"):
                 assert_array_equal(getattr(plan, field), getattr(single, field))
 
 

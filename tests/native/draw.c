@@ -136,6 +136,7 @@ static void draw_matrix(Cost *cost) {
     const bool smooth = draw_below(3) == 0, banded = draw_below(4) == 0;
     const int forbidden = ONE_OF(0, 0, 0, 1, 4, 10); /* in 16 */
     const double steepness = ONE_OF(1, 1, 1, 2, 12, 40);
+    const int32_t first_col = draw_below(2) * rows; /* at 0, smooth costs may be a metric */
     cost->single = draw_below(4) == 0;
     const double *drawn = draw_values(smooth ? rows + cols : rows * cols, true);
     double *values = SCRATCH(double, rows *cols);
@@ -147,7 +148,7 @@ static void draw_matrix(Cost *cost) {
                                                            : draw_below(16) >= forbidden);
             if (!allowed && cost->kind == COST_SPARSE) continue;
             const double value =
-                smooth ? pow(fabs(drawn[i] - drawn[rows + j]), steepness) : drawn[i * cols + j];
+                smooth ? pow(fabs(drawn[i] - drawn[first_col + j]), steepness) : drawn[i * cols + j];
             const double limit = cost->single ? 3e38 : 1.7e308;
             values[count] = allowed        ? lesser(greater(value, -limit), limit)
                             : cost->negate ? -INFINITY

@@ -1,15 +1,23 @@
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._collections.items import Items
 from fastemd._inputs.arrays import FloatArray, IndexArray
+from fastemd._inputs.costs import NativeCost
 from fastemd._inputs.rules import Rule
-from fastemd._inputs.samples import Layout
 from fastemd._runtime.progress import Report
 
 def supports_isa(isa: int) -> bool: ...
 def select_isa(isa: int) -> None: ...
+def plain_to_doubles(value: object) -> Any: ...
+def read_cloud(
+    value: object, weights: object, name: str, weights_name: str
+) -> tuple[FloatArray, FloatArray | None]: ...
+def stacked_layout(
+    values: FloatArray, weights: FloatArray | None, axis: int, batch_shape: tuple[int, ...]
+) -> Layout: ...
+def joined_layout(values: FloatArray, starts: IndexArray, weights: FloatArray | None) -> Layout: ...
 def line_distance(
     u: object,
     v: object,
@@ -41,6 +49,9 @@ def line_matrix(
 def line_plans(
     xs: Layout, ys: Layout, p: float, duals: bool, workers: object
 ) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray, FloatArray]: ...
+def join(items: object) -> tuple[FloatArray, IndexArray, NDArray[np.bool_] | None] | None: ...
+def are_plain_matrices(value: object) -> bool: ...
+def read_cost(value: object, name: str, negate: bool) -> NativeCost: ...
 def plain_to_matrix(value: object) -> Any: ...
 def transport(
     a: object,
@@ -66,6 +77,39 @@ def finish_products(
 def flow_past_shared_mass(
     a: FloatArray, b: FloatArray, cost: FloatArray, rule: Rule, tie: float
 ) -> tuple[float, list[list[float]]] | None: ...
+
+class Layout:
+    def part(self, first: int, size: int) -> Layout: ...
+
+class Items:
+    name: str
+    size: int
+    weights: FloatArray | None
+    starts: IndexArray | None  # None: uniform weights over the cost's bins
+    counts: NDArray[np.bool_] | None  # which histograms came as integers; None if none did
+    points: FloatArray | None
+    vectors: FloatArray | None  # cosine only: of which the points are the directions
+    bins: NDArray[np.int32] | None  # of sparse histograms,
+    width: int | None  # all below this
+    # What the survey found:
+    totals: FloatArray | None
+    faulty: int  # the first item with an invalid weight or coordinate, or -1
+    shortest: int
+    longest: int
+    lightest: float
+    heaviest: float
+    def __init__(
+        self,
+        name: str,
+        size: int,
+        weights: FloatArray | None = None,
+        starts: IndexArray | None = None,
+        counts: NDArray[np.bool_] | None = None,
+        points: FloatArray | None = None,
+        vectors: FloatArray | None = None,
+        bins: NDArray[np.int32] | None = None,
+        width: int | None = None,
+    ) -> None: ...
 
 class PreparedCost:
     def __init__(self, cost: object, negate: bool, workers: object) -> None: ...

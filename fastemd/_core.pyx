@@ -7,8 +7,10 @@ from libc.stdint cimport int32_t, int64_t
 cnp.import_array()
 
 include "_glue/runtime.pxi"
+include "_glue/arrays.pxi"
 include "_glue/line.pxi"
 include "_glue/cost.pxi"
 include "_glue/transport.pxi"
+include "_glue/items.pxi"
 include "_glue/batch.pxi"
 include "_glue/compat.pxi"

@@ -10,7 +10,7 @@ from fastemd import _core
 from fastemd._collections.each import match_each, transport_each
 from fastemd._collections.items import Costs
 from fastemd._collections.line import line_pairs
-from fastemd._collections.lists import Collection, common_size, count_items
+from fastemd._collections.lists import Collection, count_items, unequal_sizes
 from fastemd._collections.pairing import on_the_line, pair_clouds
 from fastemd._inputs.arrays import FloatArray
 from fastemd._inputs.rules import TRANSPORT, VALUE, transport_rule
@@ -41,7 +41,9 @@ def wasserstein(
     array([5.        , 0.66666667])
     """
     names = ("xs", "ys", "x_weights", "y_weights")
-    count = common_size({"xs": count_items(xs, "xs"), "ys": count_items(ys, "ys")})
+    count = count_items(xs, "xs")
+    if count != (others := count_items(ys, "ys")):
+        raise unequal_sizes({"xs": count, "ys": others})
     with item_bar(progress, count) as report:
         if on_the_line(xs, ys, names, p, metric):
             return line_pairs(xs, ys, x_weights, y_weights, p=p, workers=workers, report=report)

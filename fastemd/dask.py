@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fastemd import pairwise
-from fastemd._collections.items import grid_of, read_histograms
+from fastemd._collections.items import read_histograms
 from fastemd._collections.lists import Collection, as_items, check_other_side, count_items, shares_weights
 from fastemd._inputs.arrays import FloatArray, check_order, is_sparse
 from fastemd._inputs.clouds import metric_code
@@ -242,9 +242,7 @@ def _mirror_histograms(block: FloatArray, rows: _Run, cols: _Run, options: dict[
     """Totals that are only close are scaled to the row's, so the mirror image is scaled likewise."""
     if transport_rule(options["mass"], options["extra_mass_penalty"], options["per_unit"]) != BALANCED:
         return block.T
-    own, other = (
-        read_histograms(run.items, run.name, [grid_of(options["cost"])]).totals for run in (rows, cols)
-    )
+    own, other = (read_histograms(run.items, run.name, options["cost"]).totals for run in (rows, cols))
     assert own is not None and other is not None
     if np.isinf(own).any() or np.isinf(other).any():
         return _solve_histograms(rows, cols, options)

@@ -3,9 +3,8 @@
 The results suit scikit-learn's `metric="precomputed"`. For a matrix too large for memory, see `fastemd.dask`.
 """
 
+import math
 from typing import Literal
-
-import numpy as np
 
 from fastemd._collections.line import line_matrix
 from fastemd._collections.lists import Collection, count_items
@@ -78,7 +77,7 @@ def emd(
     values = _allocate(A, B, ("A", "B"))
     pairing = pair_histograms(A, B, cost, transport_rule(mass, extra_mass_penalty, per_unit), ("A", "B"))
     # The mirror image is scaled by a ratio of totals, which must be finite.
-    symmetric = B is None and is_symmetric(pairing.cost) and np.inf not in np.asarray(pairing.first.totals)
+    symmetric = B is None and is_symmetric(pairing.cost) and pairing.first.heaviest < math.inf
     return _fill(values, pairing, symmetric, progress, workers)
 
 

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from fastemd import _core
-from fastemd._collections.items import Costs, Grid, Items, grid_of, read_costs, read_histograms
-from fastemd._collections.lists import common_size, count_items
+from fastemd._collections.items import Costs, Items, read_costs, read_histograms
+from fastemd._collections.lists import unequal_sizes
 from fastemd._collections.pairing import check_pair
-from fastemd._inputs.costs import GridCost, NativeCost, check_cost, read_cost
+from fastemd._inputs.costs import NativeCost, check_cost, read_cost
 from fastemd._inputs.errors import Rejected
 from fastemd._inputs.rules import CLOSE, MATCHING, Rule, matching_rule
 from fastemd._results import Matching
@@ -20,33 +18,33 @@ def transport_each(
 ) -> Any:
     costs: Any = read_costs(cost, "cost")
     shared = _is_shared(costs)
-    given = {name: value for name, value in (("A", A), ("B", B)) if value is not None}
-    sizes = {name: count_items(value, name) for name, value in given.items()}
-    if shared and not given:
+    if shared and A is None and B is None:
         raise ValueError("A and B are None and cost is shared; expected one of them to count the items")
-    count = common_size(sizes if shared else sizes | {"cost": len(costs)})
-    grids = [grid_of(costs)] if not isinstance(costs, list) else _grids(costs)
-    first, second = (
-        read_histograms(given[name], name, grids) if name in given else Items(name, count) for name in "AB"
-    )
-
-    def check(k: int) -> None:
-        name = "cost" if shared else f"cost[{k}]"
-        native = costs if shared else read_cost(costs[k], name)
-        check_cost(native, name)
-        check_pair(first, second, k, k, native, name, rule)
-
-    if rule[0] == CLOSE and first.counts is not None and second.counts is not None:
+    first = None if A is None else read_histograms(A, "A", costs)
+    second = None if B is None else read_histograms(B, "B", costs)
+    counted = first or second
+    count = counted.size if counted else len(costs)
+    if (second and second.size != count) or not (shared or len(costs) == count):
+        sizes = {items.name: items.size for items in (first, second) if items}
+        raise unequal_sizes(sizes if shared else sizes | {"cost": len(costs)})
+    first, second = first or Items("A", count), second or Items("B", count)
+    if first.counts is not None and second.counts is not None and rule[0] == CLOSE:
         # The core sees only floats, so it would let counts differ by rounding.
-        for k in np.flatnonzero(first.counts & second.counts & (first.totals != second.totals))[:1]:
-            check(k)
-    problems = _core.Problems(first, second, costs, rule, output, False)
+        for k in (first.counts & second.counts & (first.totals != second.totals)).nonzero()[0][:1]:
+            _check_item(first, second, costs, rule, k)
     try:
         with item_bar(progress, count) as report:
-            return problems.pairs(workers, report)
+            return _core.Problems(first, second, costs, rule, output, False).pairs(workers, report)
     except Rejected as rejected:
-        check(max(rejected.item, 0))
+        _check_item(first, second, costs, rule, max(rejected.item, 0))
         raise
+
+
+def _check_item(first: Items, second: Items, costs: Any, rule: Rule, k: int) -> None:
+    name, cost = ("cost", costs) if _is_shared(costs) else (f"cost[{k}]", costs[k])
+    native = read_cost(cost, name)
+    check_cost(native, name)
+    check_pair(first, second, k, k, native, name, rule)
 
 
 def match_each(
@@ -69,7 +67,3 @@ def match_each(
 
 def _is_shared(costs: NativeCost | list[Any]) -> bool:
     return not isinstance(costs, list) and len(costs.shape) == 2
-
-
-def _grids(costs: list[Any]) -> list[Grid]:
-    return list(map(grid_of, costs)) if GridCost in set(map(type, costs)) else [None]

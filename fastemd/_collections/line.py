@@ -7,10 +7,10 @@ for all, or a collection of the same lengths, in which a list may hold None. (n,
 import numpy as np
 
 import fastemd._core as _core
-from fastemd._collections.lists import Weighted, check_other_side, is_list, join_checked
+from fastemd._collections.lists import Weighted, check_other_side, is_list, join_checked, unequal_sizes
 from fastemd._inputs.arrays import FloatArray, IndexArray, check_order, mask_of
 from fastemd._inputs.errors import Names, Rejected
-from fastemd._inputs.samples import Layout, Rows, Samples, keep_mask, read_samples, read_stack
+from fastemd._inputs.samples import Samples, keep_mask, read_samples, read_stack
 from fastemd._runtime.progress import Report
 
 _NEAREST_BLOCK = 1 << 22  # distances held at once
@@ -31,7 +31,7 @@ def line_pairs(
     """W_p of item i of `xs` against item i of `ys`, shape (k,). `report` counts pairs."""
     a, b = _Collection(xs, x_weights, names[0], names[2]), _Collection(ys, y_weights, names[1], names[3])
     if a.size != b.size:
-        raise ValueError(f"{names[0]} has {a.size} items and {names[1]} has {b.size}; expected equally many")
+        raise unequal_sizes({a.name: a.size, b.name: b.size})
     try:
         return _core.line_pairs(a.layout, b.layout, check_order(p), 0.0, False, 0, workers, report)
     except Rejected as rejected:
@@ -58,7 +58,7 @@ def line_matrix(
     check_other_side(ys, y_weights, names)
     a = _Collection(xs, x_weights, names[0], names[2])
     b = a if ys is None else _Collection(ys, y_weights, names[1], names[3])
-    return _matrix(a, slice(0, a.size), b, ys is None, p, workers, report)
+    return _matrix(a, 0, a.size, b, ys is None, p, workers, report)
 
 
 def line_nearest(
@@ -77,7 +77,7 @@ def line_nearest(
     block = max(_NEAREST_BLOCK // b.size, 16)
     for first in range(0, a.size, block):
         part = slice(first, first + block)
-        distances = _matrix(a, part, b, False, p, workers, None)
+        distances = _matrix(a, first, block, b, False, p, workers, None)
         found[1][part] = _least(distances, found[1].shape[1])
         found[0][part] = np.take_along_axis(distances, found[1][part], axis=1)
         if report is not None:
@@ -94,30 +94,27 @@ def _least(values: FloatArray, k: int) -> IndexArray:
 
 def _matrix(
     a: "_Collection",
-    part: slice,
+    first: int,
+    size: int,
     b: "_Collection",
     alone: bool,
     p: float,
     workers: int | None,
     report: Report,
 ) -> FloatArray:
-    """A part of `a` against `b`, or if `alone` against itself."""
-    counts, values, weights = a.layout
-    some = Layout(counts[part], _some_rows(values, part), weights and _some_rows(weights, part))
+    """At most `size` items of `a` from `first` on, against `b`, or if `alone` against themselves."""
     try:
-        return _core.line_matrix(some, None if alone else b.layout, check_order(p), workers, report)
+        return _core.line_matrix(
+            a.layout.part(first, size), None if alone else b.layout, check_order(p), workers, report
+        )
     except Rejected as rejected:
-        beyond = rejected.item - len(some.counts)
-        (a.samples(part.start + rejected.item) if beyond < 0 else b.samples(beyond)).check()
+        beyond = rejected.item - min(size, a.size - first)
+        (a.samples(first + rejected.item) if beyond < 0 else b.samples(beyond)).check()
         raise
     except OverflowError as error:
         row, col = divmod(error.item, b.size)  # type: ignore[attr-defined]
-        pair = f"{a.name}[{part.start + row}] against {b.name}[{col}]"
+        pair = f"{a.name}[{first + row}] against {b.name}[{col}]"
         raise OverflowError(f"{pair}: the result is beyond the range of float64") from None
-
-
-def _some_rows(rows: Rows, part: slice) -> Rows:
-    return rows._replace(starts=rows.starts[part])
 
 
 class _Collection(Weighted):
@@ -135,14 +132,13 @@ class _Collection(Weighted):
                 for k in np.flatnonzero(mask.all(axis=1)).tolist():
                     self.samples(k)  # names the item, which a stack's message would not
         if self.is_stack:
-            self.layout = read_stack(self.items, self.weights, name, weights_name).layout((self.size,))
+            stack = read_stack(self.items, self.weights, name, weights_name)
+            self.layout = _core.stacked_layout(stack.values, stack.weights, -1, (self.size,))
             return
-        whole = self.join()
-        if whole is None or whole[0].values.shape[1:] not in ((), (1,)):
-            whole = join_checked([self.samples(k)[:2] for k in range(self.size)])
-        (values, starts), masses = whole
-        rows = Rows(values, starts[:-1], 1)
-        self.layout = Layout(np.diff(starts), rows, None if masses is None else rows._replace(data=masses))
+        joined = self.join()
+        if joined is None or joined[0].shape[1:] not in ((), (1,)):
+            joined = join_checked([self.samples(k)[:2] for k in range(self.size)])
+        self.layout = _core.joined_layout(*joined)
 
     def samples(self, k: int) -> Samples:
         item, weights, name, weights_name = self.item(k)

@@ -1,40 +1,45 @@
 """Collections as users hold them, stacked or listed, and the weights that go with them."""
 
 from collections.abc import Sequence
-from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._inputs.arrays import FloatArray, IndexArray, any_masked, mask_of
+from fastemd import _core
+from fastemd._inputs.arrays import FloatArray, IndexArray
 from fastemd._inputs.errors import Names
 from fastemd._inputs.samples import keep_mask
 
 # Arrays, pandas objects, SciPy sparse matrices and lists of these have no common static type.
 Collection: TypeAlias = Any
+# Values, starts and weights: item k is entries `starts[k]` to `starts[k + 1]` of the other two.
+Joined: TypeAlias = tuple[FloatArray, IndexArray, FloatArray | None]
+
+_OBJECT = np.dtype(object)
 
 
-def is_list(value: object) -> bool:
+def is_list(value: Any) -> bool:
     """Lists and tuples, and object arrays and pandas Series of arrays."""
-    if isinstance(value, Sequence):
+    if type(value) is list:
+        return True
+    if type(value) is not np.ndarray and isinstance(value, Sequence):
         return not isinstance(value, str | bytes)
-    return getattr(value, "dtype", None) == np.dtype(object) and getattr(value, "ndim", 0) == 1
+    return getattr(value, "ndim", 0) == 1 and getattr(value, "dtype", None) == _OBJECT
 
 
 def count_items(value: Collection, name: str) -> int:
     """Without converting anything."""
-    shape = (len(value),) if is_list(value) else getattr(value, "shape", ())
-    if not shape:
-        raise TypeError(f"{name} is a {type(value).__name__}; expected a stacked array or a list of arrays")
-    return int(shape[0])
+    if type(value) is not list and (shape := getattr(value, "shape", None)):
+        return int(shape[0])
+    if type(value) is list or is_list(value):
+        return len(value)
+    raise TypeError(f"{name} is a {type(value).__name__}; expected a stacked array or a list of arrays")
 
 
-def common_size(sizes: dict[str, int]) -> int:
-    if len(set(sizes.values())) > 1:
-        came = " and ".join(f"{name} has {size} items" for name, size in sizes.items())
-        raise ValueError(f"{came}; expected equally many")
-    return next(iter(sizes.values()))
+def unequal_sizes(sizes: dict[str, int]) -> ValueError:
+    came = " and ".join(f"{name} has {size} items" for name, size in sizes.items())
+    return ValueError(f"{came}; expected equally many")
 
 
 def as_items(value: Collection, name: str) -> Any:
@@ -42,41 +47,32 @@ def as_items(value: Collection, name: str) -> Any:
     return list(value) if is_list(value) else keep_mask(value, name)
 
 
-class Joined(NamedTuple):
-    """Item k is `values[starts[k] : starts[k + 1]]`."""
-
-    values: FloatArray
-    starts: IndexArray
-
-
-def join(items: Any) -> Joined | None:
-    """End to end, with no Python run per item. None if some item is masked, malformed or made of objects."""
-    kinds = set(map(type, items))
-    if any_masked(kinds):
+def join_weighted(items: Collection, weights: Collection | None) -> Joined | None:
+    """None unless `_core.join` takes both, and each item has weights of its own or none has any."""
+    masses = None if weights is None else _core.join(weights)
+    if weights is not None and (masses is None or masses[0].ndim != 1):
         return None
-    try:
-        arrays = items if kinds == {np.ndarray} else list(map(np.asarray, items))
-        values = np.concatenate(arrays, dtype=np.float64)
-    except (TypeError, ValueError):
+    joined = _core.join(items)
+    if joined is None or (masses is not None and masses[1].tobytes() != joined[1].tobytes()):
         return None
-    if values.ndim > 1 and kinds & {list, tuple} and mask_of(list(chain.from_iterable(items))) is not None:
-        return None
-    starts = np.zeros(len(items) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, arrays), np.int64, len(items)), out=starts[1:])
-    return Joined(np.ascontiguousarray(values), starts)
+    return joined[0], joined[1], None if masses is None else masses[0]
 
 
-def join_clean(arrays: Sequence[NDArray[Any]]) -> Joined:
-    """For plain arrays that are known to fit together, of which there may be none."""
-    return join(arrays) or Joined(np.empty(0), np.zeros(1, np.int64))
+def join_read(
+    arrays: NDArray[Any] | list[NDArray[Any]],
+) -> tuple[FloatArray, IndexArray, NDArray[np.bool_] | None]:
+    """`_core.join` for plain arrays that are known to fit together."""
+    joined = _core.join(arrays)
+    assert joined is not None
+    return joined
 
 
-def join_checked(pairs: Sequence[tuple[FloatArray, FloatArray | None]]) -> tuple[Joined, FloatArray | None]:
+def join_checked(pairs: Sequence[tuple[FloatArray, FloatArray | None]]) -> Joined:
     """Items that were read one by one, and their weights, unless none has any."""
-    joined = join_clean([values for values, _ in pairs])
+    values, starts, _ = join_read([values for values, _ in pairs])
     if all(weights is None for _, weights in pairs):
-        return joined, None
-    return joined, np.concatenate([np.ones(len(values)) if own is None else own for values, own in pairs])
+        return values, starts, None
+    return values, starts, np.concatenate([np.ones(len(item)) if own is None else own for item, own in pairs])
 
 
 class Weighted:
@@ -97,20 +93,11 @@ class Weighted:
         assert self.weights is not None
         return self.items[k], self.weights[k], f"{self.name}[{k}]", f"{self.weights_name}[{k}]"
 
-    def join(self) -> tuple[Joined, FloatArray | None] | None:
+    def join(self) -> Joined | None:
         """The items and their weights end to end, or None if they must be read one by one."""
-        joined = join(self.items)
-        if joined is None or not np.diff(joined.starts).all():
-            return None
-        if self.weights is None:
-            return joined, None
-        each = (
-            [keep_mask(self.weights, self.weights_name)] * self.size if self.shares_weights else self.weights
-        )
-        masses = join(each)
-        if masses is None or masses.values.ndim != 1 or not np.array_equal(masses.starts, joined.starts):
-            return None
-        return joined, masses.values
+        if self.weights is None or not self.shares_weights:
+            return join_weighted(self.items, self.weights)
+        return join_weighted(self.items, [keep_mask(self.weights, self.weights_name)] * self.size)
 
 
 def shares_weights(weights: Collection | None, size: int, name: str, weights_name: str) -> bool:

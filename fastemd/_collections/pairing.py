@@ -1,20 +1,23 @@
 """Two collections and their cost, as batch, pairwise and nearest all need them."""
 
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from fastemd import _core
-from fastemd._collections.items import Items, grid_of, holds_line_samples, read_clouds, read_histograms
-from fastemd._collections.lists import Collection, Weighted, check_other_side, count_items
+from fastemd._collections.items import Items, holds_line_samples, read_clouds, read_histograms
+from fastemd._collections.lists import Collection, check_other_side
 from fastemd._inputs.arrays import check_order
 from fastemd._inputs.clouds import COSINE, metric_code
-from fastemd._inputs.costs import Geometry, NativeCost, check_cost, read_cost
+from fastemd._inputs.costs import Geometry, NativeCost, check_cost
 from fastemd._inputs.errors import InfeasibleError, Names, Rejected
-from fastemd._inputs.rules import CLOSE, DISTANCE, EQUAL, VALUE, Rule
+from fastemd._inputs.rules import CLOSE, DISTANCE, EQUAL, PARTIAL, VALUE, Rule
 from fastemd._inputs.weights import CLOSE_TOTALS, check_masses, read_weights
+
+_FAILURES = Rejected, InfeasibleError, OverflowError
 
 
 class Pairing(NamedTuple):
@@ -25,47 +28,53 @@ class Pairing(NamedTuple):
     cost: NativeCost
     rule: Rule
 
-    @contextmanager
-    def problems(self) -> Iterator[_core.Problems]:
-        """Names the items in any error."""
-        problems = _core.Problems(*self, VALUE, False)
-        try:
-            yield problems
-        except (Rejected, InfeasibleError, OverflowError) as error:
-            i, j = problems.failed
-            if i < 0:
-                check_cost(self.cost)
-                raise
-            j = self._first_to_fail(i) if j < 0 else j
-            if isinstance(error, Rejected):
-                check_pair(self.first, self.second, i, j, self.cost, "cost", self.rule)
-                raise
-            raise type(error)(f"{self.first.name}[{i}] against {self.second.name}[{j}]: {error}") from None
+    def problems(self) -> "_NamedProblems":
+        problems = _NamedProblems(*self, VALUE, False)
+        problems.pairing = self
+        return problems
 
-    def _first_to_fail(self, i: int) -> int:
-        """A search only knows which query failed, and its threads meet the corpus in no fixed order."""
-        problems = _core.Problems(self.first.only(i), *self[1:], VALUE, False)
-        with suppress(Rejected, InfeasibleError, OverflowError):
-            problems.matrix(False, np.empty(self.second.size), None, None)
-        return problems.failed[1]
+
+class _NamedProblems(_core.Problems):
+    """As a context, names the items in any error."""
+
+    __slots__ = ("pairing",)
+    pairing: Pairing
+
+    def __enter__(self) -> _core.Problems:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error is None or not isinstance(error, _FAILURES):
+            return
+        (first, second, cost, rule), (i, j) = self.pairing, self.failed
+        if i < 0:
+            check_cost(cost)
+            return
+        if j < 0:  # a search only knows which query failed, and its threads meet the corpus in no fixed order
+            row = _core.Problems(first.only(i), second, cost, rule, VALUE, False)
+            with suppress(*_FAILURES):
+                row.matrix(False, np.empty(second.size), None, None)
+            j = row.failed[1]
+        if not isinstance(error, Rejected):
+            raise type(error)(f"{first.name}[{i}] against {second.name}[{j}]: {error}") from None
+        check_pair(first, second, i, j, cost, "cost", rule)
 
 
 def on_the_line(xs: Collection, ys: Collection | None, names: Names, p: object, metric: object) -> bool:
+    if not holds_line_samples(xs, names[0]) or not (ys is None or holds_line_samples(ys, names[1])):
+        return False
     check_order(p, finite=True)
-    sides = [(items, name) for items, name in zip((xs, ys), names, strict=False) if items is not None]
-    for items, name in sides:
-        count_items(items, name)
-    return metric_code(metric) != COSINE and all(holds_line_samples(*side) for side in sides)
+    return metric_code(metric) != COSINE
 
 
 def pair_clouds(
     xs: object, ys: object, x_weights: object, y_weights: object, names: Names, p: object, metric: object
 ) -> Pairing:
     """`ys` may be None, for `xs` against itself."""
-    code = metric_code(metric)
+    code, order = metric_code(metric), check_order(p, finite=True)
     check_other_side(ys, y_weights, names)
-    first = read_clouds(Weighted(xs, x_weights, names[0], names[2]), code)
-    second = first if ys is None else read_clouds(Weighted(ys, y_weights, names[1], names[3]), code)
+    first = read_clouds(xs, x_weights, names[0], names[2], code)
+    second = first if ys is None else read_clouds(ys, y_weights, names[1], names[3], code)
     assert first.points is not None and second.points is not None
     dimensions = first.points.shape[1], second.points.shape[1]
     if first.size and second.size and dimensions[0] != dimensions[1]:
@@ -74,23 +83,19 @@ def pair_clouds(
             f"{first.name} has points in {dimensions[0]} dimensions and {second.name} in {dimensions[1]}; "
             f"expected the same{hint}"
         )
-    return Pairing(
-        first,
-        second,
-        Geometry(first.points[:0], first.points[:0], code, check_order(p, finite=True)),
-        DISTANCE,
-    )
+    nowhere = first.points[:0]
+    return Pairing(first, second, Geometry(nowhere, nowhere, code, order), DISTANCE)
 
 
 def pair_histograms(
     first_value: object, second_value: object, cost: object, rule: Rule, names: tuple[str, str]
 ) -> Pairing:
     """Every item of the first against every item of the second, which may be None for the first again."""
-    native = read_cost(cost)
-    first = read_histograms(first_value, names[0], [grid_of(native)])
-    second = first if second_value is None else read_histograms(second_value, names[1], [grid_of(native)])
-    if first.size and second.size:
-        for i, j in _suspects(first, second, native, rule):
+    native = _core.read_cost(cost, "cost", False)
+    first = read_histograms(first_value, names[0], native)
+    second = first if second_value is None else read_histograms(second_value, names[1], native)
+    if first.size and second.size and not _surely_fit(first, second, native.shape, rule):
+        for i, j in _suspects(first, second, native):
             check_pair(first, second, i, j, native, "cost", rule)
     return Pairing(first, second, native, rule)
 
@@ -107,29 +112,38 @@ def check_pair(
     check_masses(a, b, (EQUAL, *rule[1:]) if counts and rule[0] == CLOSE else rule, names)
 
 
-def _suspects(first: Items, second: Items, cost: NativeCost, rule: Rule) -> Iterator[tuple[int, int]]:
+def _surely_fit(first: Items, second: Items, shape: tuple[int, ...], rule: Rule) -> bool:
+    """Whether the surveys alone show that every pair is valid."""
+    if not (first.shortest == first.longest == shape[0] and second.shortest == second.longest == shape[1]):
+        return False
+    low = first.lightest if first.lightest < second.lightest else second.lightest
+    high = first.heaviest if first.heaviest > second.heaviest else second.heaviest
+    if first.faulty >= 0 or second.faulty >= 0 or not 0 < low <= high < math.inf:
+        return False
+    if rule[0] != CLOSE:
+        return rule[0] != PARTIAL or rule[1] <= low
+    exact = first.counts is not None and second.counts is not None
+    return high == low if exact else high - low < CLOSE_TOTALS / 2 * low
+
+
+def _suspects(first: Items, second: Items, cost: NativeCost) -> Iterator[tuple[int, int]]:
     """If any pair is invalid, one of these is: those with a malformed item or the extreme totals."""
     for side, items in enumerate((first, second)):
         assert items.starts is not None
         lengths = np.diff(items.starts) if items.width is None else items.width
-        for k in sorted([*np.flatnonzero(lengths != cost.shape[side])[:1], *items.first_with_bad_weights()]):
+        for k in sorted({*np.flatnonzero(lengths != cost.shape[side])[:1], items.faulty} - {-1}):
             yield (0, k) if side else (k, 0)
     for counts_only in (False, True):
         rows, cols = _extremes(first, counts_only), _extremes(second, counts_only)
-        if rows and cols and (counts_only or rule[0] != CLOSE or not _agree(first, second)):
+        if rows and cols:
             yield from dict.fromkeys([(rows[0], cols[0]), (rows[0], cols[1]), (rows[1], cols[0])])
-
-
-def _agree(first: Items, second: Items) -> bool:
-    """Whether all totals are positive, and well within the tolerance of each other."""
-    assert first.totals is not None and second.totals is not None
-    totals = np.concatenate([first.totals, second.totals])
-    return float(totals.max()) - float(totals.min()) < CLOSE_TOTALS / 2 * float(totals.min())
 
 
 def _extremes(items: Items, counts_only: bool) -> list[int]:
     """The items with the least and the greatest total."""
-    assert items.totals is not None and items.counts is not None
-    among = np.flatnonzero(items.counts | (not counts_only))
+    assert items.totals is not None
+    if counts_only and items.counts is None:
+        return []
+    among = np.arange(items.size)[items.counts if counts_only else slice(None)]
     totals = items.totals[among]
-    return [among[totals.argmin()], among[totals.argmax()]] if len(among) else []
+    return [among[totals.argmin()], among[totals.argmax()]]

@@ -1,24 +1,15 @@
-# Collections of problems, from the Items of fastemd/_collections/items.py.
+# Many problems, between two collections of Items.
 
 from cpython.bytearray cimport PyByteArray_AS_STRING
 
 cdef extern from "batch/nearest.h" nogil:
-    ctypedef struct Items:
-        int64_t count
-        const int64_t *starts
-        const double *weights
-        const int32_t *bins
-        int32_t width
-        const double *points
-        const double *vectors
-        const double *totals
     ctypedef enum CostLayout:
         COSTS_SHARED, COSTS_STACKED, COSTS_LISTED, COSTS_CLOUDS
     ctypedef struct Batch:
         Problem options
         CostLayout layout
         Cost *costs
-        Items items[2]
+        CoreItems items[2]
         int64_t failed[2]
     ctypedef struct Centres:
         const double *points
@@ -36,12 +27,12 @@ cdef class Problems:
     cdef list owners
     cdef int output
 
-    def __init__(self, first, second, costs, tuple rule, int output, bint maximize):
+    def __init__(self, Items first, Items second, costs, tuple rule, int output, bint maximize):
         read_rule(&self.batch.options, rule, output)
         self.output = output
         if type(costs) is list:
             self.batch.layout, described = COSTS_LISTED, costs
-        elif cnp.PyArray_Check(costs) and costs.ndim == 3:
+        elif cnp.PyArray_Check(costs) and (<cnp.ndarray>costs).ndim == 3:
             self.batch.layout, described = COSTS_STACKED, costs[:1]
         else:
             self.batch.layout, described = COSTS_SHARED if first.points is None else COSTS_CLOUDS, [costs]
@@ -54,12 +45,7 @@ cdef class Problems:
             value = plain_to_matrix(value)  # so that only the rest need a name
             name = "cost" if is_plain_matrix(value) else f"{'costs' if output == MATCHING else 'cost'}[{k}]"
             self.owners.append(describe_cost(&self.batch.costs[k], value, name, maximize))
-        for k, items in enumerate((first, second)):
-            self.batch.items[k] = Items(
-                items.size, <int64_t *>data(items.starts), <double *>data(items.weights),
-                <int32_t *>data(items.bins), items.width or 0, <double *>data(items.points),
-                <double *>data(items.vectors), <double *>data(items.totals),
-            )
+        self.batch.items[0], self.batch.items[1] = first.core, second.core
 
     @property
     def failed(self):

@@ -1,13 +1,5 @@
 # What the drop-ins need to add next to nothing to a small native call.
 
-from libc.math cimport INFINITY, NAN, fabs
-
-cdef extern from "runtime/numeric.h" nogil:
-    ctypedef struct Sum:
-        double high, low
-    Sum sum_add(Sum sum, double term)
-    double sum_value(Sum sum)
-
 cdef extern from "compat/distances.h" nogil:
     ctypedef enum FromProducts:
         pass
@@ -41,22 +33,11 @@ def is_plain_square(a, b, cost):
 
 
 def plain_total(weights, cnp.npy_intp count):
-    """The sum of a plain float64 vector of that length, 1 for None, and NaN for anything else."""
+    """The sum of a plain float64 vector of that length, 1 for None, and NaN for anything else, or on overflow."""
     if weights is None:
         return 1.0
-    if not is_clean_vector(weights) or cnp.PyArray_DIM(weights, 0) != count:
-        return NAN
-    cdef const double *values = <double *>data(weights)
-    cdef double first, second, third, fourth
-    cdef Sum total = Sum(0, 0)
-    cdef cnp.npy_intp k, whole = count - count % 8
-    for k in range(0, whole, 8):
-        first, second = values[k] + values[k + 1], values[k + 2] + values[k + 3]
-        third, fourth = values[k + 4] + values[k + 5], values[k + 6] + values[k + 7]
-        total = sum_add(total, (first + second) + (third + fourth))
-    for k in range(whole, count):
-        total = sum_add(total, values[k])
-    return sum_value(total)
+    cdef double total = total_of(<double *>data(weights), count) if are_plain_weights(weights, count) else NAN
+    return total if isfinite(total) else NAN
 
 
 cdef bint is_within(cnp.ndarray doubles, double limit) noexcept:
@@ -74,7 +55,7 @@ def matched_pairs(given, bint maximize, double largest_integer):
     value = plain_to_matrix(given)
     if not is_plain_matrix(value):
         return None
-    if (type(given) is list or cnp.PyArray_ISINTEGER(given)) and not is_within(value, largest_integer):
+    if (is_bare_list(given) or cnp.PyArray_ISINTEGER(given)) and not is_within(value, largest_integer):
         return None
     cdef Cost cost
     cdef Problem problem

@@ -1,7 +1,5 @@
 # Costs in: from the forms of fastemd/_inputs/costs.py to the core's Cost.
 
-from libc.string cimport memset
-
 cdef extern from "transport/duals.h" nogil:
     ctypedef enum CostKind:
         COST_DENSE, COST_SPARSE, COST_POINTS
@@ -31,14 +29,11 @@ cdef extern from "transport/duals.h" nogil:
 cdef extern from "cost/farthest.h" nogil:
     Status largest_cost(const Cost *cost, Worker *worker, double *largest)
 
-from fastemd._inputs.costs import MOST_BINS, Geometry, read_cost
+from fastemd._inputs import costs as any_costs
+from fastemd._inputs.costs import MOST_BINS, Geometry
 from fastemd._inputs.sparse import Sparse
 
 cdef cnp.npy_intp most_bins = MOST_BINS
-
-
-cdef inline void *data(object array) noexcept:
-    return NULL if array is None else cnp.PyArray_DATA(<cnp.ndarray>array)
 
 
 cdef inline bint is_bare_matrix(object value) noexcept:
@@ -58,51 +53,46 @@ cdef inline bint is_plain_matrix(object value) noexcept:
     )
 
 
-cdef object unpack_rows(list rows):
-    """Several times quicker than NumPy, which first searches the lists for a dtype."""
-    if not rows or type(rows[0]) is not list:
-        return rows
-    cdef cnp.npy_intp i, j
-    cdef cnp.npy_intp[2] shape = [len(rows), len(<list>rows[0])]
-    matrix = cnp.PyArray_EMPTY(2, shape, cnp.NPY_DOUBLE, 0)
-    cdef double *values = <double *>data(matrix)
-    for i in range(shape[0]):
-        if len(rows) != shape[0] or type(rows[i]) is not list or len(<list>rows[i]) != shape[1]:
-            return rows
-        for j in range(shape[1]):
-            item = (<list>rows[i])[j]
-            if type(item) is not float and type(item) is not int:
-                return rows
-            values[i * shape[1] + j] = item
-    return matrix
+def are_plain_matrices(value):
+    """Whether C can read it as it is: one matrix, or a C-ordered stack of them."""
+    if not (is_clean(value, cnp.NPY_DOUBLE) or is_clean(value, cnp.NPY_FLOAT)) or (<cnp.ndarray>value).ndim != 3:
+        return is_plain_matrix(value)
+    return max((<cnp.ndarray>value).shape[1], (<cnp.ndarray>value).shape[2]) <= most_bins
 
 
 cpdef object plain_to_matrix(object value):
     """Converts the usual matrices, which have no mask, without running Python; anything else passes through."""
-    if type(value) is list:
-        return unpack_rows(value)
+    if is_bare_list(value):
+        return unpack_lists(value)
     if is_plain_matrix(value) or not is_bare_matrix(value) or cnp.PyArray_TYPE(value) > cnp.NPY_DOUBLE:
         return value
     cdef int dtype = cnp.NPY_FLOAT if cnp.PyArray_TYPE(value) == cnp.NPY_FLOAT else cnp.NPY_DOUBLE
+    if dtype == cnp.NPY_DOUBLE and not cnp.PyArray_ISFORTRAN(value):
+        return cast_to_doubles(value)
     cdef int order = cnp.NPY_ARRAY_FARRAY_RO if cnp.PyArray_ISFORTRAN(value) else cnp.NPY_ARRAY_CARRAY_RO
     return cnp.PyArray_FROMANY(value, dtype, 2, 2, order | cnp.NPY_ARRAY_FORCECAST)
 
 
+cpdef object read_cost(object value, str name, bint negate):
+    """As in fastemd/_inputs/costs.py."""
+    value = plain_to_matrix(value)
+    if is_plain_matrix(value) or type(value) is Geometry and max(len(value[0]), len(value[1])) <= most_bins:
+        return value
+    return any_costs.read_cost(value, name, negate)
+
+
 cdef object describe_cost(Cost *cost, object value, str name, bint negate):
     """Returns the object that owns the memory."""
-    value = plain_to_matrix(value)
-    if not is_plain_matrix(value):
-        value = read_cost(value, name, negate)
+    value = read_cost(value, name, negate)
     memset(cost, 0, sizeof(Cost))
     cost.negate = negate
-    cdef cnp.ndarray values
+    cdef cnp.ndarray values, x, y
     if type(value) is Geometry:
-        cost.kind = COST_POINTS
-        cost.points[0], cost.points[1] = <double *>data(value.x), <double *>data(value.y)
-        cost.vectors[0], cost.vectors[1] = <double *>data(value.vectors[0]), <double *>data(value.vectors[1])
-        cost.count[0], cost.count[1] = value.shape
-        cost.dimensions = value.x.shape[1]
-        cost.metric, cost.p = <Metric><int>value.metric, value.p
+        x, y, metric, cost.p, _, vectors = <tuple>value
+        cost.kind, cost.metric, cost.dimensions = COST_POINTS, <Metric><int>metric, x.shape[1]
+        cost.points[0], cost.points[1] = <double *>data(x), <double *>data(y)
+        cost.vectors[0], cost.vectors[1] = <double *>data(vectors[0]), <double *>data(vectors[1])
+        cost.count[0], cost.count[1] = x.shape[0], y.shape[0]
         return value
     if type(value) is Sparse:
         values = value.values

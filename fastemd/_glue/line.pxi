@@ -1,4 +1,6 @@
-# Problems on the line. Collections arrive as the Layout of fastemd/_inputs/samples.py.
+# Problems on the line.
+
+from math import prod
 
 cdef extern from "line/line.h" nogil:
     ctypedef enum NanPolicy:
@@ -34,48 +36,78 @@ cdef extern from "line/line.h" nogil:
         Worker *, double, const LineCollection *, const LineCollection *, LinePlans, int64_t *)
 
 
-cdef inline bint is_clean_vector(object value) noexcept:
-    return is_clean(value, cnp.NPY_DOUBLE) and cnp.PyArray_NDIM(<cnp.ndarray>value) == 1
-
-
-cdef inline object plain_to_doubles(object value):
-    """Converts the usual vectors, which need no checks and have no mask; anything else passes through."""
-    if value is None or is_clean(value, cnp.NPY_DOUBLE):
-        return value
-    if type(value) is list or type(value) is tuple:
-        for item in value:
-            if type(item) is not float and type(item) is not int:
-                return value
-    elif not (cnp.PyArray_CheckExact(value) and cnp.PyArray_TYPE(value) <= cnp.NPY_DOUBLE):
-        return value
-    return cnp.PyArray_FROMANY(value, cnp.NPY_DOUBLE, 0, 0, cnp.NPY_ARRAY_CARRAY_RO | cnp.NPY_ARRAY_FORCECAST)
-
-
 cdef inline bint read_line_source(object values, object weights, LineSource *source) noexcept:
-    if not is_clean_vector(values):
+    if not is_clean_vector(values) or not are_plain_weights(weights, cnp.PyArray_DIM(values, 0)):
         return False
-    source[0] = LineSource(<double *>cnp.PyArray_DATA(values), NULL, cnp.PyArray_DIM(values, 0), 1, 1)
-    if weights is None:
-        return True
-    if not is_clean_vector(weights) or cnp.PyArray_DIM(weights, 0) != source.count:
-        return False
-    source.weights = <double *>cnp.PyArray_DATA(weights)
+    source[0] = LineSource(<double *>data(values), <double *>data(weights), cnp.PyArray_DIM(values, 0), 1, 1)
     return True
 
 
-cdef LineRows read_line_rows(object rows):
-    if rows is None:
-        return LineRows(NULL, NULL, 0)
-    return LineRows(<double *>cnp.PyArray_DATA(rows.data), <int64_t *>cnp.PyArray_DATA(rows.starts), rows.step)
+cdef LineRows slices(cnp.ndarray array, int axis, tuple batch_shape, int64_t *starts):
+    """Fills in where each slice along `axis` starts, with the other axes broadcast to `batch_shape`."""
+    cdef int64_t i, length, stride, filled = 1
+    cdef int own = array.ndim
+    axis = own + axis if own > 1 else 0
+    starts[0] = 0
+    for length in reversed(batch_shape):
+        own -= 1 + (own - 1 == axis)
+        stride = array.strides[own] // 8 if own >= 0 and array.shape[own] == length else 0
+        for i in range(filled, filled * length):
+            starts[i] = starts[i - filled] + stride
+        filled *= length
+    return LineRows(<double *>data(array), starts, array.strides[axis] // 8)
 
 
-cdef LineCollection read_line_layout(object layout):
-    return LineCollection(
-        len(layout.counts),
-        <int64_t *>cnp.PyArray_DATA(layout.counts),
-        read_line_rows(layout.values),
-        read_line_rows(layout.weights),
+cdef class Layout:
+    """A collection of samples as the core reads it."""
+
+    cdef LineCollection core
+    cdef tuple owners
+
+    def part(self, int64_t first, int64_t size):
+        """At most `size` items, from `first` on."""
+        cdef Layout part = Layout.__new__(Layout)
+        part.core, part.owners = self.core, self.owners
+        part.core.size = min(size, self.core.size - first)
+        part.core.counts += first
+        part.core.values.starts += first
+        if part.core.weights.data:
+            part.core.weights.starts += first
+        return part
+
+
+def stacked_layout(cnp.ndarray values, weights, int axis, tuple batch_shape):
+    """The slices along `axis`, which is negative, in C order and without a copy. The arrays are as in Samples."""
+    cdef Layout layout = Layout.__new__(Layout)
+    cdef int64_t k, size = prod(batch_shape)
+    memory = new_vector(3 * size, cnp.NPY_INT64)
+    cdef int64_t *counts = <int64_t *>data(memory)
+    layout.core.size, layout.core.counts, layout.owners = size, counts, (values, weights, memory)
+    for k in range(size):
+        counts[k] = values.shape[values.ndim + axis]
+    if size:
+        layout.core.values = slices(values, axis, batch_shape, counts + size)
+    if size and weights is not None:
+        layout.core.weights = slices(weights, axis, batch_shape, counts + 2 * size)
+    return layout
+
+
+def joined_layout(values, cnp.ndarray starts, weights):
+    """Of samples that lie end to end, as `join` leaves them."""
+    cdef Layout layout = Layout.__new__(Layout)
+    cdef int64_t k, size = starts.shape[0] - 1
+    counts = new_vector(size, cnp.NPY_INT64)
+    cdef int64_t *start = <int64_t *>data(starts)
+    for k in range(size):
+        (<int64_t *>data(counts))[k] = start[k + 1] - start[k]
+    layout.core = LineCollection(
+        size,
+        <int64_t *>data(counts),
+        LineRows(<double *>data(values), start, 1),
+        LineRows(<double *>data(weights), start, 1),
     )
+    layout.owners = values, weights, starts, counts
+    return layout
 
 
 def line_distance(u, v, u_weights, v_weights, double p, double period, bint of_cdfs, int nan_policy, workers):
@@ -97,8 +129,8 @@ def line_distance(u, v, u_weights, v_weights, double p, double period, bint of_c
     return distance
 
 
-def line_pairs(xs, ys, double p, double period, bint of_cdfs, int nan_policy, workers, report):
-    cdef LineCollection a = read_line_layout(xs), b = read_line_layout(ys)
+def line_pairs(Layout xs, Layout ys, double p, double period, bint of_cdfs, int nan_policy, workers, report):
+    cdef LineCollection a = xs.core, b = ys.core
     cdef LineMeasure measure = LineMeasure(p, period, of_cdfs, <NanPolicy>nan_policy)
     cdef cnp.ndarray distances = new_vector(b.size if a.size == 1 else a.size, cnp.NPY_DOUBLE)
     cdef Call call = new_call(workers, report)
@@ -112,8 +144,8 @@ def line_pairs(xs, ys, double p, double period, bint of_cdfs, int nan_policy, wo
     return distances
 
 
-def line_matrix(xs, ys, double p, workers, report):
-    cdef LineCollection a = read_line_layout(xs), b = read_line_layout(xs if ys is None else ys)
+def line_matrix(Layout xs, Layout ys, double p, workers, report):
+    cdef LineCollection a = xs.core, b = xs.core if ys is None else ys.core
     cdef LineCollection *other = NULL if ys is None else &b
     cdef cnp.ndarray distances = new_vector(a.size * b.size, cnp.NPY_DOUBLE)
     cdef Call call = new_call(workers, report)
@@ -127,9 +159,9 @@ def line_matrix(xs, ys, double p, workers, report):
     return distances.reshape(a.size, b.size)
 
 
-def line_plans(xs, ys, double p, bint duals, workers):
+def line_plans(Layout xs, Layout ys, double p, bint duals, workers):
     """Flat rows, cols, flow, u and v; the last two are empty without `duals`."""
-    cdef LineCollection a = read_line_layout(xs), b = read_line_layout(ys)
+    cdef LineCollection a = xs.core, b = ys.core
     cdef int64_t n = a.counts[0] if a.size else 0, m = b.counts[0] if b.size else 0
     cdef int64_t entries = a.size * max(n + m - 1, 0)
     cdef cnp.ndarray rows = new_vector(entries, cnp.NPY_INT64), cols = new_vector(entries, cnp.NPY_INT64)
@@ -137,11 +169,11 @@ def line_plans(xs, ys, double p, bint duals, workers):
     cdef cnp.ndarray u = new_vector(duals * a.size * n, cnp.NPY_DOUBLE)
     cdef cnp.ndarray v = new_vector(duals * a.size * m, cnp.NPY_DOUBLE)
     cdef LinePlans plans = LinePlans(
-        <int64_t *>cnp.PyArray_DATA(rows),
-        <int64_t *>cnp.PyArray_DATA(cols),
-        <double *>cnp.PyArray_DATA(flow),
-        <double *>cnp.PyArray_DATA(u),
-        <double *>cnp.PyArray_DATA(v),
+        <int64_t *>data(rows),
+        <int64_t *>data(cols),
+        <double *>data(flow),
+        <double *>data(u),
+        <double *>data(v),
     )
     if not duals:
         plans.u = NULL

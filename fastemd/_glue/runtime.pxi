@@ -1,8 +1,7 @@
-# What every call shares: the instruction set, arrays in, the host's side of a worker, statuses out.
+# What every call shares: the instruction set, the host's side of a worker, statuses out.
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from fastemd._inputs.arrays import real_array
 from fastemd._inputs.errors import InfeasibleError, Rejected
 from fastemd._runtime.threads import check_workers, count_cores
 
@@ -39,23 +38,6 @@ def supports_isa(int isa):
 def select_isa(int isa):
     global isa_active
     isa_active = <Isa>isa
-
-
-cdef inline bint is_clean(object value, int dtype) noexcept:
-    """Whether C can read it as it is: a plain, aligned, native, C-ordered array of that dtype."""
-    return (
-        cnp.PyArray_CheckExact(value)
-        and cnp.PyArray_TYPE(<cnp.ndarray>value) == dtype
-        and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>value)
-    )
-
-
-cdef inline cnp.ndarray as_doubles(object value, str name):
-    return value if is_clean(value, cnp.NPY_DOUBLE) else real_array(value, name)
-
-
-cdef inline cnp.ndarray new_vector(cnp.npy_intp size, int dtype):
-    return cnp.PyArray_EMPTY(1, &size, dtype, 0)
 
 
 cdef class Call:

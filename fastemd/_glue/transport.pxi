@@ -87,12 +87,6 @@ cdef object close_solution(const Solution *solution, tuple arrays, int output):
     return result
 
 
-cdef inline bint are_plain_weights(object value, int32_t count) noexcept:
-    if value is None:
-        return True
-    return is_clean(value, cnp.NPY_DOUBLE) and (<cnp.ndarray>value).ndim == 1 and (<cnp.ndarray>value).shape[0] == count
-
-
 cdef inline int solve_problem(Problem *problem, Cost *cost, Solution *solution, workers, report) except -1:
     cdef Call call = new_call(workers, report)
     cdef Worker worker
@@ -109,14 +103,18 @@ def transport(a, b, value, tuple rule, int output, bint maximize, warm, workers,
     cdef Cost cost
     cdef Problem problem
     cdef Solution solution
+    cdef bint counts
     owner = describe_cost(&cost, value, "cost", maximize)
     read_rule(&problem, rule, output)
-    if not (are_plain_weights(a, bins(&cost, 0)) and are_plain_weights(b, bins(&cost, 1))):
-        a, b, counts = read_weights(a, b, owner)
-        if counts and problem.totals == TOTALS_CLOSE:
-            problem.totals = TOTALS_EQUAL
-    problem.weights[0].values, problem.weights[0].count = <double *>data(a), bins(&cost, 0)
-    problem.weights[1].values, problem.weights[1].count = <double *>data(b), bins(&cost, 1)
+    first, second = plain_to_doubles(a), plain_to_doubles(b)
+    if are_plain_weights(first, bins(&cost, 0)) and are_plain_weights(second, bins(&cost, 1)):
+        counts = holds_counts(a) and holds_counts(b)
+    else:
+        first, second, counts = read_weights(a, b, owner)
+    if counts and problem.totals == TOTALS_CLOSE:
+        problem.totals = TOTALS_EQUAL
+    problem.weights[0].values, problem.weights[0].count = <double *>data(first), bins(&cost, 0)
+    problem.weights[1].values, problem.weights[1].count = <double *>data(second), bins(&cost, 1)
     if warm is not None:
         u, v, basis = warm
         problem.warm.duals[0], problem.warm.duals[1] = <double *>data(u), <double *>data(v)

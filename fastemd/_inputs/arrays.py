@@ -1,5 +1,6 @@
 """From arrays as users hold them to arrays that C can read."""
 
+import math
 import sys
 from numbers import Real
 from typing import Any, TypeAlias
@@ -12,6 +13,7 @@ IndexArray: TypeAlias = NDArray[np.int64]
 
 # Small calls notice these tests, which are quickest on tuples with the usual types first.
 _LISTS, _DENSE, _REAL = (list, tuple), (np.ndarray, list), (float, int, Real)
+_FLOAT64 = np.dtype(np.float64)
 _KIND_NAMES = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "durations"}
 
 
@@ -39,6 +41,8 @@ def without_mask(value: object, name: str, masked: int) -> NDArray[Any]:
 
 def real_array(value: object, name: str, masked: float = np.nan) -> FloatArray:
     """`value` as an aligned, C-ordered float64 array, with `masked` in place of masked entries."""
+    if type(value) is np.ndarray and value.dtype is _FLOAT64 and value.flags.carray:
+        return value
     array = numeric_array(value, name).astype(np.float64, order="C", copy=False)
     mask = mask_of(value)
     if mask is not None:
@@ -65,8 +69,8 @@ def real_number(value: object, name: str) -> float:
 
 def check_order(p: object, finite: bool = False) -> float:
     """`p` as a float from 1 up."""
-    order = real_number(p, "p")
-    if not order >= 1 or (finite and order == np.inf):
+    order = float(p) if type(p) is int or type(p) is float else real_number(p, "p")
+    if not order >= 1.0 or (finite and order == math.inf):
         raise ValueError(f"p is {p}; expected a {'finite ' if finite else ''}number of at least 1")
     return order
 

@@ -1,5 +1,6 @@
 """Costs: the objects that stand for a matrix, and the three forms in which the core reads any cost."""
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from scipy.sparse import sparray, spmatrix
 
 MOST_BINS = 2**25  # a side; keeps node numbers and candidate counts within 32 bits
+_FEW_CELLS = 256  # up to here, laying a grid out is a fair part of a solve on it
 
 
 class Geometry(NamedTuple):
@@ -40,10 +42,8 @@ class Geometry(NamedTuple):
     metric: int
     p: float
     grid: tuple[int, ...] | None = None
-    vectors: tuple[FloatArray, FloatArray] | tuple[None, None] = (
-        None,
-        None,
-    )  # of which x and y are the directions
+    # Cosine only: of which x and y are the directions.
+    vectors: tuple[FloatArray, FloatArray] | tuple[None, None] = (None, None)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -132,17 +132,10 @@ class GridCost(_GeometricCost):
         self, shape: int | Sequence[int], *, p: float = 1, metric: str = "euclidean", spacing: ArrayLike = 1.0
     ) -> None:
         try:
-            grid = tuple(map(operator.index, np.atleast_1d(shape)))
+            grid = tuple(map(operator.index, shape if type(shape) is tuple else np.atleast_1d(shape)))
         except TypeError:
             raise TypeError(f"shape is {shape!r}; expected integers") from None
-        if not 1 <= len(grid) <= 3 or min(grid) < 1:
-            raise ValueError(f"the grid has shape {grid}; expected 1 to 3 axes, none of them empty")
-        check_size((math.prod(grid),), "the grid")
-        cells = np.indices(grid, float).reshape(len(grid), -1).T * read_spacing(spacing, grid)
-        cells = np.ascontiguousarray(cells)
-        self._geometry = Geometry(
-            cells, cells, metric_code(metric, "a grid"), check_order(p, finite=True), grid
-        )
+        self._geometry = grid_geometry(grid, p, metric, spacing)
 
 
 CostLike: TypeAlias = "ArrayLike | sparray | spmatrix | PointCost | GridCost"
@@ -157,15 +150,32 @@ def geometry(x: FloatArray, y: FloatArray, p: object, metric: object) -> Geometr
     return Geometry(directions, directions if y is x else unit_vectors(y, "y"), code, order, vectors=(x, y))
 
 
-def read_spacing(spacing: object, grid: tuple[int, ...]) -> FloatArray:
-    steps = real_array(spacing, "spacing")
-    with np.errstate(over="ignore"):
-        fits = steps.shape in ((), (len(grid),)) and (steps > 0).all() and np.isfinite(steps * grid).all()
-    if not fits:
+def grid_geometry(grid: tuple[int, ...], p: object, metric: object, spacing: object) -> Geometry:
+    if not 1 <= len(grid) <= 3 or min(grid) < 1:
+        raise ValueError(f"the grid has shape {grid}; expected 1 to 3 axes, none of them empty")
+    if type(spacing) is float and math.prod(grid) <= _FEW_CELLS:
+        cells = _remembered_cells(grid, spacing)
+    else:
+        cells = _cells(grid, spacing)
+    return Geometry(cells, cells, metric_code(metric, "a grid"), check_order(p, finite=True), grid)
+
+
+def _cells(grid: tuple[int, ...], spacing: object) -> FloatArray:
+    check_size((math.prod(grid),), "the grid")
+    given = real_array(spacing, "spacing")
+    steps = [float(given)] * len(grid) if given.ndim == 0 else given.tolist()
+    fits = given.shape in ((), (len(grid),))
+    if not (fits and all(0 < step * size < math.inf for step, size in zip(steps, grid, strict=True))):
         raise ValueError(
             f"spacing is {spacing!r}; expected a finite, positive number, or {len(grid)} of them"
         )
-    return np.broadcast_to(steps, len(grid))
+    cells = np.empty((*grid, len(grid)))
+    for axis, step in enumerate(steps):
+        cells[..., axis].swapaxes(axis, -1)[...] = np.arange(grid[axis]) * step
+    return cells.reshape(-1, len(grid))
+
+
+_remembered_cells = functools.lru_cache(16)(_cells)
 
 
 def check_size(shape: tuple[int, ...], name: str) -> None:

@@ -1,28 +1,12 @@
-"""Samples on the line and their weights: reading them, laying them out for C, and naming their faults."""
+"""Samples on the line and their weights: reading them and naming their faults."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of, numeric_array
+from fastemd._inputs.arrays import FloatArray, mask_of, numeric_array
 from fastemd._inputs.errors import check_weights, refuse_where
-
-
-class Rows(NamedTuple):
-    """Item k starts `starts[k]` entries from the first of `data`, and its own are `step` apart."""
-
-    data: FloatArray
-    starts: IndexArray
-    step: int
-
-
-class Layout(NamedTuple):
-    """A collection as the core reads it."""
-
-    counts: IndexArray
-    values: Rows
-    weights: Rows | None
 
 
 class Samples(NamedTuple):
@@ -36,19 +20,10 @@ class Samples(NamedTuple):
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
-        shape = list(self.values.shape)
-        if self.weights is not None and self.weights.ndim > 1:
-            shape = list(np.broadcast_shapes(shape, self.weights.shape))
-        del shape[self.axis]
-        return tuple(shape)
-
-    def layout(self, batch_shape: tuple[int, ...]) -> Layout:
-        """The slices, broadcast to `batch_shape`, in C order and without a copy."""
-        values = _slices(self.values, self.axis, batch_shape)
-        weights = None
-        if self.weights is not None:
-            weights = _slices(_along(self.weights, self.axis), self.axis, batch_shape)
-        return Layout(np.full(len(values.starts), self.values.shape[self.axis], np.int64), values, weights)
+        shape, axis = self.values.shape, self.values.ndim + self.axis
+        if self.weights is not None and self.weights.ndim > 1 and self.weights.shape != shape:
+            shape = np.broadcast_shapes(shape, self.weights.shape)
+        return shape[:axis] + shape[axis + 1 :]
 
     def check(self, nan_policy: str = "raise") -> None:
         """Raise for whatever the core refuses in these."""
@@ -127,12 +102,3 @@ def _doubles(value: object, name: str) -> FloatArray:
     """Aligned float64, in whatever order it came."""
     array = numeric_array(value, name).astype(np.float64, copy=False)
     return array if array.flags.aligned else array.copy()
-
-
-def _slices(array: FloatArray, axis: int, batch_shape: tuple[int, ...]) -> Rows:
-    starts = np.zeros(batch_shape, np.int64)
-    others = [a for a in range(-array.ndim, 0) if a != axis]
-    for behind, a in enumerate(reversed(others)):
-        if array.shape[a] > 1:
-            starts += (np.arange(array.shape[a]) * (array.strides[a] // 8)).reshape((-1,) + (1,) * behind)
-    return Rows(array, starts.ravel(), array.strides[axis] // 8)

@@ -1,17 +1,21 @@
 """Progress bars, fed by the core about twenty times a second."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TypeAlias
 
 Report: TypeAlias = Callable[[int, int, float], object] | None  # items done, level size, gap
 
 
+_NO_BAR = nullcontext()  # shared, since making a context takes as long as a small solve
+
+
+def item_bar(show: bool, total: int, unit: str = "pair") -> AbstractContextManager[Report]:
+    return _item_bar(total, unit) if show else _NO_BAR
+
+
 @contextmanager
-def item_bar(show: bool, total: int, unit: str = "pair") -> Iterator[Report]:
-    if not show:
-        yield None
-        return
+def _item_bar(total: int, unit: str) -> Iterator[Report]:
     from tqdm import tqdm
 
     with tqdm(total=total, unit=unit) as bar:

@@ -80,7 +80,7 @@ def wasserstein_1d(
     array([1., 4.])
     """
     circumference = 0.0 if period is None else _check_period(period, p)
-    return _distance(u, v, u_weights, v_weights, p, axis, circumference, False, nan_policy, workers)
+    return measure(u, v, u_weights, v_weights, p, axis, circumference, False, nan_policy, workers)
 
 
 @overload
@@ -125,7 +125,7 @@ def cdf_distance(
     >>> cdf_distance([1, 2, 3, 4], [3, 4], p=float("inf"))
     0.5
     """
-    return _distance(u, v, u_weights, v_weights, p, axis, 0.0, True, nan_policy, workers)
+    return measure(u, v, u_weights, v_weights, p, axis, 0.0, True, nan_policy, workers)
 
 
 def _check_period(period: object, p: object) -> float:
@@ -137,7 +137,7 @@ def _check_period(period: object, p: object) -> float:
     return length
 
 
-def _distance(
+def measure(
     u: ArrayLike,
     v: ArrayLike,
     u_weights: ArrayLike | None,
@@ -165,8 +165,11 @@ def _distance(
                 assert distance is not None  # once read, the arrays are plain
             return distance
         x, y = read_pair(u, v, u_weights, v_weights, axis)
-        shape = _batch_shape(x, y)
-        xs, ys = (side.layout(() if math.prod(side.batch_shape) == 1 else shape) for side in (x, y))
+        x_shape, y_shape = x.batch_shape, y.batch_shape
+        shape = x_shape if x_shape == y_shape else _broadcast(x_shape, y_shape)
+        # A single sample is sorted once for all.
+        xs = _core.stacked_layout(x.values, x.weights, x.axis, () if math.prod(x_shape) == 1 else shape)
+        ys = _core.stacked_layout(y.values, y.weights, y.axis, () if math.prod(y_shape) == 1 else shape)
         return _core.line_pairs(xs, ys, p, period, of_cdfs, policy, workers, None).reshape(shape)
     except Rejected:
         for side in read_pair(u, v, u_weights, v_weights, axis):
@@ -204,11 +207,11 @@ def read_pair(
     )
 
 
-def _batch_shape(x: Samples, y: Samples) -> tuple[int, ...]:
+def _broadcast(u_shape: tuple[int, ...], v_shape: tuple[int, ...]) -> tuple[int, ...]:
     try:
-        return np.broadcast_shapes(x.batch_shape, y.batch_shape)
+        return np.broadcast_shapes(u_shape, v_shape)
     except ValueError:
         raise ValueError(
-            f"apart from axis, u has shape {x.batch_shape} and v has shape {y.batch_shape}; "
+            f"apart from axis, u has shape {u_shape} and v has shape {v_shape}; "
             "expected shapes that broadcast"
         ) from None

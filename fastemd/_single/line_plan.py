@@ -50,9 +50,8 @@ def line_plan(
     )
     order = 1.0 if p is None else check_order(p, finite=True)
     try:
-        fields = _core.line_plans(
-            sides[0].layout(batch), sides[1].layout(batch), order, p is not None, workers
-        )
+        xs, ys = (_core.stacked_layout(side.values, side.weights, -1, batch) for side in sides)
+        fields = _core.line_plans(xs, ys, order, p is not None, workers)
     except Rejected:
         for side in sides:
             side.check()

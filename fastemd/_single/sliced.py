@@ -12,7 +12,6 @@ from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, check_order, real_array
 from fastemd._inputs.clouds import read_finite_cloud
 from fastemd._inputs.errors import check_finite
-from fastemd._inputs.samples import Samples
 
 _BLOCK_VALUES = 1 << 19  # projected at a time: they stay in the cache, yet are work enough for threads
 _FEWEST_DIRECTIONS = 8  # in a block, since each block reads both clouds again
@@ -122,7 +121,7 @@ def slice_distances(
     # One array for both: the C library would hand two back to the system after each block.
     projected = np.empty((len(block), len(x) + len(y)))
     xs, ys = (
-        Samples(np.matmul(block, points.T, out=out), masses, -1, "", "").layout((len(block),))
+        _core.stacked_layout(np.matmul(block, points.T, out=out), masses, -1, (len(block),))
         for points, masses, out in (
             (x, x_masses, projected[:, : len(x)]),
             (y, y_masses, projected[:, len(x) :]),

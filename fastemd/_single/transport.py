@@ -9,7 +9,15 @@ from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, real_array
 from fastemd._inputs.costs import CostLike, check_cost, read_cost
 from fastemd._inputs.errors import Rejected
-from fastemd._inputs.rules import MATCHING, TRANSPORT, VALUE, Rule, matching_rule, transport_rule
+from fastemd._inputs.rules import (
+    COMPLETE_MATCHING,
+    MATCHING,
+    TRANSPORT,
+    VALUE,
+    Rule,
+    matching_rule,
+    transport_rule,
+)
 from fastemd._inputs.weights import check_problem
 from fastemd._results import Matching, Transport
 from fastemd._runtime.progress import level_bar
@@ -143,7 +151,7 @@ def assignment(
     >>> matching.cols, matching.cost
     (array([1, 2, 0]), 6.0)
     """
-    rule = matching_rule(cost_limit, maximize)
+    rule = COMPLETE_MATCHING if cost_limit is None else matching_rule(cost_limit, maximize)
     try:
         matching: Matching = _core.transport(None, None, cost, rule, MATCHING, maximize, None, workers, None)
     except Rejected:

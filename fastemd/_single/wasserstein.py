@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, real_array
-from fastemd._inputs.clouds import COSINE, read_cloud, read_finite_cloud
-from fastemd._inputs.costs import Geometry, GridCost, geometry, read_cost
+from fastemd._inputs.clouds import COSINE, read_finite_cloud
+from fastemd._inputs.costs import Geometry, geometry, grid_geometry
 from fastemd._inputs.errors import check_weights
 from fastemd._inputs.rules import DISTANCE, VALUE
 from fastemd._single.line import wasserstein_1d
@@ -50,8 +51,8 @@ def wasserstein(
     >>> wasserstein([[0, 0], [10, 0]], [[3, 4], [10, 1]])
     3.0
     """
-    x, a = read_cloud(x, x_weights, "x", "x_weights")
-    y, b = read_cloud(y, y_weights, "y", "y_weights")
+    x, a = _core.read_cloud(x, x_weights, "x", "x_weights")
+    y, b = _core.read_cloud(y, y_weights, "y", "y_weights")
     cost = geometry(x, y, p, metric)
     try:
         return _distance(a, b, cost, progress, workers)
@@ -96,14 +97,17 @@ def wasserstein_grid(
     first, second = real_array(a, "a", masked=0.0), real_array(b, "b", masked=0.0)
     if first.shape != second.shape:
         raise ValueError(f"a has shape {first.shape} and b has shape {second.shape}; expected equal shapes")
-    cost = GridCost(first.shape, p=p, metric=metric, spacing=spacing)._geometry
-    check_weights(first, "a")
-    check_weights(second, "b")
-    if first.size == max(first.shape):
+    cost = grid_geometry(first.shape, p, metric, spacing)
+    try:
+        if first.size not in first.shape:
+            return _distance(first.ravel(), second.ravel(), cost, progress, workers)
         cells = np.arange(first.size, dtype=float)
-        step = float(cost.x[1].max()) if first.size > 1 else 0.0
+        step = float(max(cost.x[1].tolist())) if first.size > 1 else 0.0
         return step * wasserstein_1d(cells, cells, first.ravel(), second.ravel(), p=p, workers=workers)
-    return _distance(first.ravel(), second.ravel(), cost, progress, workers)
+    except ValueError:
+        check_weights(first, "a")
+        check_weights(second, "b")
+        raise
 
 
 def _distance(
@@ -111,5 +115,6 @@ def _distance(
 ) -> float:
     if cost.x.shape[1] == 1 and cost.metric != COSINE:
         return wasserstein_1d(cost.x[:, 0], cost.y[:, 0], a, b, p=cost.p, workers=workers)
-    value: float = run(a, b, read_cost(cost, "a cloud"), DISTANCE, VALUE, None, progress, workers)
+    checked = _core.read_cost(cost, "a cloud", False)
+    value: float = run(a, b, checked, DISTANCE, VALUE, None, progress, workers)
     return value

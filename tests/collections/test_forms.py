@@ -233,3 +233,15 @@ def test_totals_beyond_float64():
     expected = [[fastemd.emd(a, b, cost) for b in heavy] for a in heavy]
     assert_allclose(pairwise.emd(heavy, cost=cost), expected, rtol=1e-12)
     check_all("emd", expected, heavy, heavy, cost=cost)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.longdouble, ">f8", np.uint8, np.int64, bool])
+@pytest.mark.parametrize("hold", [np.asarray, list, tuple, np.ndarray.tolist, np.asfortranarray])
+def test_every_real_dtype_joins_like_float64(dtype, hold):
+    stack = np.random.default_rng(0).integers(0, 3, (4, 5, 2)).astype(dtype)
+    weights = np.ones((4, 5), dtype)
+    expected = pairwise.wasserstein(stack.astype(float))
+    assert np.array_equal(pairwise.wasserstein(hold(stack), None, hold(weights)), expected)
+    cost = np.arange(25.0).reshape(5, 5) % 7
+    expected = batch.emd(np.ones((4, 5)), np.ones((4, 5)), cost)
+    assert np.array_equal(batch.emd(hold(weights), hold(weights), cost), expected)

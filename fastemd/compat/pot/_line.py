@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._core import is_plain_vector, line_distance, line_plans, plain_total
+from fastemd._core import is_plain_vector, line_distance, line_plans, plain_total, stacked_layout
 from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of, numeric_array, real_array
 from fastemd._inputs.errors import check_finite, check_weights
-from fastemd._inputs.samples import Layout, Rows
 from fastemd._inputs.weights import CLOSE_TOTALS
 from fastemd._runtime.memory import allocate
 from fastemd._single import line
@@ -30,7 +29,6 @@ from fastemd.compat.pot._conventions import (
 _NAMES = ("u_values", "v_values", "u_weights", "v_weights")
 _EMD_NAMES = ("x_a", "x_b", "a", "b")
 _PROPAGATE = line.NAN_POLICIES.index("propagate")
-_START = np.zeros(1, np.int64)
 _POWERS = {"sqeuclidean": 2, "euclidean": 1, "cityblock": 1, "minkowski": None}
 
 
@@ -113,8 +111,9 @@ def wasserstein_circle(
     """
     p = read_order(p)
     u, v, a, b, mass, dtype = _read_samples(u_values, v_values, u_weights, v_weights, True)
-    axis: Any = None if u.ndim == 1 else 0
-    return np.array(mass * line.wasserstein_1d(u, v, a, b, p=p, axis=axis, period=1.0) ** p, dtype, ndmin=1)
+    if u.ndim > 1:
+        return np.asarray(mass * line.wasserstein_1d(u, v, a, b, p=p, axis=0, period=1.0) ** p, dtype)
+    return np.array((mass * line.measure(u, v, a, b, p, None, 1.0, False, "raise", None) ** p,), dtype)
 
 
 def emd_1d(
@@ -147,7 +146,8 @@ def emd_1d(
         rows, cols, flow, cost = best.rows.copy(), best.cols.copy(), best.flow, best.cost
     else:
         try:
-            rows, cols, flow = _monotone_plan(x, y, first, second)
+            xs, ys = stacked_layout(x, first, -1, ()), stacked_layout(y, second, -1, ())
+            rows, cols, flow, _, _ = line_plans(xs, ys, 1.0, False, None)
         except ValueError:
             rows, cols, flow, _, _ = line_plan(
                 _finite_keys(x), _finite_keys(y), first, second, names=_EMD_NAMES
@@ -213,17 +213,6 @@ def _power(u: FloatArray, v: FloatArray, a: Weights, b: Weights, p: float) -> An
         if (decided := nonfinite_distance(*sides)) is not None:  # type: ignore[arg-type]
             powers[column] = decided
     return powers if powers.ndim else float(powers)
-
-
-def _monotone_plan(x: FloatArray, y: FloatArray, a: Weights, b: Weights) -> tuple[Any, Any, Any]:
-    """`line_plan` for plain vectors, which need none of its reading."""
-    rows, cols, flow, _, _ = line_plans(_layout(x, a), _layout(y, b), 1.0, False, None)
-    return rows, cols, flow
-
-
-def _layout(values: FloatArray, weights: Weights) -> Layout:
-    masses = None if weights is None else Rows(weights, _START, 1)
-    return Layout(np.array([len(values)], np.int64), Rows(values, _START, 1), masses)
 
 
 def _finite_keys(values: FloatArray) -> NDArray[Any]:

@@ -4,7 +4,7 @@
 
 /* Offers per site. Where one side is much the more numerous, its sites are light and use only their very
  * best. */
-enum { ROW_BREADTH = 16, COLUMN_BREADTH = 4, LIGHT_BREADTH = 6 };
+enum { ROW_BREADTH = 16, COLUMN_BREADTH = 4, LIGHT_BREADTH = 6, SEEDED_BREADTH = 10 };
 /* A list that outgrows this starts again from the latest offers; the basis keeps the progress. */
 enum { ARCS_PER_NODE = 32 };
 
@@ -164,8 +164,10 @@ static Status open_candidates(const Level *level, Simplex *simplex, Candidates *
 
 static Status start_by_search(Candidates *candidates, Simplex *simplex, bool seeded) {
     candidates->search.fit_rows = !seeded;
-    if (seeded && candidates->search.breadth[COLS] == COLUMN_BREADTH)
-        candidates->search.breadth[COLS] = 0; /* the basis serves them */
+    int *breadth = candidates->search.breadth;
+    /* The basis serves the columns, and its prices are close enough for fewer offers. */
+    if (seeded && breadth[COLS] == COLUMN_BREADTH)
+        breadth[ROWS] = (int)min_int(breadth[ROWS], SEEDED_BREADTH), breadth[COLS] = 0;
     TRY(run_search(candidates, simplex->worker, simplex->estimate));
     for (int32_t k = simplex->tree.root + 1; k < simplex->tree.count; k++)
         if (!(simplex->estimate[k] < INFINITY)) simplex->estimate[k] = 0;

@@ -31,24 +31,30 @@ static Status map_side(const Level *level, const WarmStart *warm, Side side, Sim
     return STATUS_OK;
 }
 
+/* Of infinite cost if it has no place in this level. */
+static Arc map_arc(const Level *level, int32_t *const nodes[2], int32_t row, int32_t col) {
+    const int32_t *count = level->source.cost->count;
+    const Arc none = {.cost = INFINITY};
+    if (row < SLACK_INDEX || row >= count[ROWS] || col < SLACK_INDEX || col >= count[COLS]) return none;
+    Arc arc = {nodes[ROWS][row], nodes[COLS][col], row == col ? level->slack.link_cost : level->slack.cost};
+    if (arc.tail == NO_NODE || arc.head == NO_NODE) return none;
+    if (row != SLACK_INDEX && col != SLACK_INDEX)
+        arc.cost = source_cost(&level->source, arc.tail - first_node(level, ROWS), arc.head);
+    return arc;
+}
+
 Status seed_from_warm_start(const Level *level, const WarmStart *warm, Simplex *simplex) {
-    const CostSource *source = &level->source;
-    const ArenaMark mark = arena_mark(&simplex->worker->arena);
+    Arena *arena = &simplex->worker->arena;
+    const ArenaMark mark = arena_mark(arena);
+    Arc *arcs = ARENA_ARRAY(arena, Arc, warm->arcs);
     int32_t *nodes[2];
     for (Side side = ROWS; side <= COLS; side++) TRY(map_side(level, warm, side, simplex, &nodes[side]));
-    for (int64_t k = 0; k < warm->arcs; k++) {
-        const int32_t row = warm->basis[ROWS][k], col = warm->basis[COLS][k];
-        if (row < SLACK_INDEX || row >= source->cost->count[ROWS] || col < SLACK_INDEX ||
-            col >= source->cost->count[COLS])
-            continue;
-        Arc arc = {nodes[ROWS][row], nodes[COLS][col],
-                   row == col ? level->slack.link_cost : level->slack.cost};
-        if (arc.tail == NO_NODE || arc.head == NO_NODE || !can_seed(&simplex->tree, arc)) continue;
-        if (row != SLACK_INDEX && col != SLACK_INDEX)
-            arc.cost = source_cost(source, arc.tail - first_node(level, ROWS), arc.head);
-        if (arc.cost < INFINITY) simplex_seed(simplex, arc);
-    }
+    /* In a loop of their own, the reads from all over the matrix overlap. */
+    for (int64_t k = 0; k < warm->arcs; k++)
+        arcs[k] = map_arc(level, nodes, warm->basis[ROWS][k], warm->basis[COLS][k]);
+    for (const Arc *arc = arcs; arc < arcs + warm->arcs; arc++)
+        if (arc->cost < INFINITY && can_seed(&simplex->tree, *arc)) simplex_seed(simplex, *arc);
     simplex_estimate_from_seeds(simplex);
-    arena_release(&simplex->worker->arena, mark);
+    arena_release(arena, mark);
     return STATUS_OK;
 }

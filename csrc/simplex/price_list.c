@@ -1,18 +1,38 @@
 #include "simplex/pricing.h"
 
+#include "runtime/vector.h"
+
 enum { SHORTEST_BLOCK = 256, LONGEST_BLOCK = 8192 };
 /* For each node, in one sweep. Stopping there halves the pricing and adds no pivots. */
 static const double FEW_PIVOTS = 0.07;
+
+/* As reduced_cost, for a vector of arcs. The prices are fetched one by one, so wider vectors gain nothing. */
+ALWAYS_INLINE Vec reduced_costs(const double *price, const Pieces *pieces, const Arc *arcs) {
+    Vec cost = {0}, head = {0}, tail = {0};
+    for (int k = 0; k < LANES; k++)
+        cost[k] = arcs[k].cost, head[k] = price[arcs[k].head], tail[k] = price[arcs[k].tail];
+    const Vec reduced = cost + head - tail;
+    if (!pieces) return reduced;
+    for (int k = 0; k < LANES; k++)
+        head[k] = pieces->offset[pieces->of_node[arcs[k].head]],
+        tail[k] = pieces->offset[pieces->of_node[arcs[k].tail]];
+    return reduced + (head - tail);
+}
 
 /* Notes hits in a word and lists them afterwards, so that neither a branch nor an address waits on a
  * price. */
 static inline int find_violated(const Simplex *simplex, const Arc *first, const Arc *end,
                                 const Arc **violated) {
+    const Tree *tree = &simplex->tree;
     int found = 0;
     for (const Arc *run = first; run < end; run += 64) {
         uint64_t hits = 0;
-        for (const Arc *arc = run + min_int(64, end - run); arc-- > run;)
-            hits = 2 * hits + (reduced_cost(&simplex->tree, *arc) < -simplex->tolerance);
+        int left = (int)min_int(64, end - run);
+        while (left % LANES) hits = 2 * hits + (reduced_cost(tree, run[--left]) < -simplex->tolerance);
+#pragma GCC unroll 4
+        for (const Arc *arcs = run + left; arcs > run; arcs -= LANES)
+            hits = (hits << LANES) + mask_bits((Mask)(reduced_costs(tree->price, tree->pieces, arcs - LANES) <
+                                                      -simplex->tolerance));
         for (; hits; hits &= hits - 1) violated[found++] = run + __builtin_ctzll(hits);
     }
     return found;

@@ -17,13 +17,15 @@ Status collect_vocabulary(const Batch *batch, Worker *worker, Vocabulary *vocabu
     const int32_t count = batch->costs->count[!batch->costs->transposed];
     int32_t *slot = ARENA_ARRAY(&worker->arena, int32_t, count);
     int32_t *index = ARENA_ARRAY(&worker->arena, int32_t, count);
+    bool *used = ARENA_ARRAY(&worker->arena, bool, count);
     TRY(worker_memory(worker));
-    for (int32_t bin = 0; bin < count; bin++) slot[bin] = !corpus->bins;
-    for (int64_t at = 0; corpus->bins && at < corpus->starts[corpus->count]; at++)
-        slot[corpus->bins[at]] = true;
-    *vocabulary = (Vocabulary){.bins.index = index, .slot = slot};
-    for (int32_t bin = 0; bin < count; bin++)
-        if (slot[bin]) index[slot[bin] = vocabulary->bins.count++] = bin;
+    memset(used, !corpus->bins, (size_t)count);
+    const int32_t *bins = corpus->bins;
+    for (int64_t at = 0, end = bins ? corpus->starts[corpus->count] : 0; at < end; at++)
+        used[bins[at]] = true;
+    int32_t kept = 0;
+    for (int32_t bin = 0; bin < count; kept += used[bin++]) index[slot[bin] = kept] = bin;
+    *vocabulary = (Vocabulary){.bins = {.count = kept, .index = index}, .slot = slot};
     return STATUS_OK;
 }
 

@@ -111,13 +111,14 @@ static Status examine(void *context, Worker *worker, int64_t place) {
 
 /* Order matters only until the neighbours are found, so only the least bounds are sorted, to the front. */
 static Status sort_promising(Neighbour *queue, int64_t count, Worker *worker) {
-    enum { MOST_SORTED = TUNED(2048, 16) };
+    enum { MOST_SORTED = TUNED(1024, 16) };
     for (uint64_t draw = 0; count > MOST_SORTED && draw < 256; draw++) {
         const Neighbour pivot = queue[scramble_below(draw, (uint32_t)min_int(count, UINT32_MAX))];
         int64_t front = 0;
         for (int64_t at = 0; at < count; at++) {
             const Neighbour item = queue[at];
-            if (compare(&item, &pivot) < 0) queue[at] = queue[front], queue[front++] = item;
+            queue[at] = queue[front], queue[front] = item;
+            front += (item.value < pivot.value) | ((item.value == pivot.value) & (item.index < pivot.index));
             TRY(worker_spend(worker, 10));
         }
         if (front >= MOST_SORTED / 4) count = front;

@@ -8,12 +8,6 @@ from libc.string cimport memcpy, memset
 from fastemd._inputs import clouds
 from fastemd._inputs.arrays import real_array
 
-cdef extern from "runtime/numeric.h" nogil:
-    ctypedef struct Sum:
-        double high, low
-    Sum sum_add(Sum sum, double term)
-    double sum_value(Sum sum)
-
 cdef enum:
     MOST_LIST_AXES = 3
     FEW_VALUES = 512  # up to here, NumPy's set-up for a cast takes longer than the cast
@@ -124,19 +118,6 @@ cdef bint holds_counts(object value) except -1:
         if not holds_counts(item):
             return False
     return True
-
-
-cdef double total_of(const double *values, cnp.npy_intp count) noexcept nogil:
-    cdef double first, second, third, fourth
-    cdef Sum total = Sum(0, 0)
-    cdef cnp.npy_intp k, whole = count - count % 8
-    for k in range(0, whole, 8):
-        first, second = values[k] + values[k + 1], values[k + 2] + values[k + 3]
-        third, fourth = values[k + 4] + values[k + 5], values[k + 6] + values[k + 7]
-        total = sum_add(total, (first + second) + (third + fourth))
-    for k in range(whole, count):
-        total = sum_add(total, values[k])
-    return sum_value(total) if isfinite(total.high) else total.high
 
 
 def read_cloud(value, weights, str name, str weights_name):

@@ -36,7 +36,7 @@ def plain_total(weights, cnp.npy_intp count):
     """The sum of a plain float64 vector of that length, 1 for None, and NaN for anything else, or on overflow."""
     if weights is None:
         return 1.0
-    cdef double total = total_of(<double *>data(weights), count) if are_plain_weights(weights, count) else NAN
+    cdef double total = sum_values(<double *>data(weights), count, -INFINITY) if are_plain_weights(weights, count) else NAN
     return total if isfinite(total) else NAN
 
 

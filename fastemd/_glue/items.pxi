@@ -86,14 +86,6 @@ def join(items):
     return join_list(list(items)) if is_bare_list(items) else None
 
 
-cdef bint are_from(const double *values, int64_t count, double least) noexcept nogil:
-    """Whether all are finite and at least `least`."""
-    cdef int64_t k, sound = 0
-    for k in range(count):
-        sound += (values[k] >= least) & (values[k] < INFINITY)
-    return sound == count
-
-
 cdef class Items:
     """See its subclass in fastemd/_collections/items.py."""
 
@@ -116,22 +108,31 @@ cdef class Items:
         if starts is not None:
             self.survey(0 if points is None else (<cnp.ndarray>points).shape[1])
 
+    cdef inline double add_up(self, int64_t item, const double *values, int64_t count, double least) noexcept:
+        """Notes the first item with a value that is below `least` or not finite. A sum may also just overflow."""
+        cdef double total = sum_values(values, count, least)
+        cdef int64_t k
+        for k in range(0 if isfinite(total) or self.faulty >= 0 else count):
+            if not least <= values[k] < INFINITY:
+                self.faulty = item
+        return total
+
     cdef int survey(self, int64_t dimensions) except -1:
         cdef int64_t k, first, length
         cdef double total
         self.faulty, self.shortest, self.lightest = -1, INT64_MAX, INFINITY
         for k in range(self.size):
-            PyErr_CheckSignals()
+            if k % 64 == 0:
+                PyErr_CheckSignals()
             first, length = self.core.starts[k], self.core.starts[k + 1] - self.core.starts[k]
-            total = total_of(self.core.weights + first, length) if self.core.weights else length
+            total = length
+            if self.core.weights:
+                total = self.add_up(k, self.core.weights + first, length, 0)
+            if dimensions:
+                self.add_up(k, self.core.points + first * dimensions, length * dimensions, -DBL_MAX)
             (<double *>self.core.totals)[k] = total
             self.shortest, self.longest = min(self.shortest, length), max(self.longest, length)
             self.lightest, self.heaviest = min(self.lightest, total), max(self.heaviest, total)
-            if self.faulty < 0 and not (
-                (not self.core.weights or are_from(self.core.weights + first, length, 0))
-                and (not dimensions or are_from(self.core.points + first * dimensions, length * dimensions, -DBL_MAX))
-            ):
-                self.faulty = k
         if self.core.bins:
             self.shortest = self.longest = self.core.width
         return 0

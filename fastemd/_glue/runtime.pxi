@@ -12,6 +12,9 @@ cdef extern from "runtime/isa.h":
     Isa isa_active
     bint isa_supported(Isa isa)
 
+cdef extern from "runtime/total.h" nogil:
+    double sum_values "DISPATCH(sum_values)" (const double *values, int64_t count, double least)
+
 cdef extern from "runtime/worker.h" nogil:
     ctypedef enum Status:
         STATUS_OK, STATUS_NO_MEMORY, STATUS_INTERRUPTED, STATUS_BAD_VALUE, STATUS_BAD_TOTALS

@@ -1,7 +1,5 @@
 #include "cost/structure.h"
 
-#include "cost/reader.h"
-
 enum { SIZE = 16 };
 
 static int32_t draw_site(const CostSource *source, Side side, uint64_t draw) {
@@ -63,4 +61,28 @@ bool has_tied_plans(const CostSource *source) {
                 cost[0][0] != cost[1][0] && cost[1][1] != cost[0][1] && cost[1][1] != cost[1][0];
     }
     return ties >= 2;
+}
+
+Status has_tied_choices(Reader *reader, bool *tied) {
+    const Sites *sites = reader->source->sites;
+    const int64_t padded = round_up(sites[COLS].count, ROW_PADDING);
+    double *zeros = ARENA_ARRAY(&reader->worker->arena, double, padded),
+           *sum = ARENA_ARRAY(&reader->worker->arena, double, padded);
+    TRY(worker_memory(reader->worker));
+    memset(zeros, 0, (size_t)padded * sizeof *zeros);
+    int repeats = 0, chances = 0;
+    for (int draw = 0; draw < min_int(2 + sites[ROWS].count / 64, SIZE); draw++) {
+        Row row;
+        Shortlist list;
+        TRY(reader_row(reader, draw_site(reader->source, ROWS, (uint64_t)draw), &row));
+        shortlist_reset(&list, 8, INFINITY);
+        DISPATCH(scan_row)(row, 0, zeros, 0, false, 0, sum, &list);
+        for (int k = 1; k < list.count; k++, chances++) {
+            bool repeated = false;
+            for (int before = 0; before < k; before++) repeated |= list.value[before] == list.value[k];
+            repeats += repeated;
+        }
+    }
+    *tied = 5 * repeats > chances;
+    return STATUS_OK;
 }

@@ -103,7 +103,8 @@ static void free_all(Auction *auction) {
     auction->waiting = auction->rows;
 }
 
-/* The typical lead of a row's best column over its fourth, which is the scale that epsilon has to resolve. */
+/* The typical lead of a row's best column over its fourth, or its last, which is the scale that epsilon has
+ * to resolve. */
 static double typical_lead(const Auction *auction) {
     double leads[SAMPLE_SIZE];
     for (int draw = 0; draw < SAMPLE_SIZE; draw++) {
@@ -113,7 +114,9 @@ static double typical_lead(const Auction *auction) {
         for (int k = 0; k < MEMORY; k++)
             shortlist_add(&list, bidder->cost[k] + auction->price[bidder->col[k]], 0);
         shortlist_finish(&list);
-        leads[draw] = list.threshold - shortlist_least(&list);
+        const double least = shortlist_least(&list);
+        leads[draw] = 0;
+        for (int k = 0; k < list.count; k++) leads[draw] = greater(list.value[k] - least, leads[draw]);
     }
     return positive_median(leads);
 }

@@ -52,8 +52,23 @@ Status join_from_estimates(Matcher *matcher, bool must_finish) {
     if (!settled && !must_finish) return STATUS_OK;
     if (!settled) TRY(price_by_sample(matcher, &source));
     for (int32_t j = 0; j < matcher->cols; j++) matcher->past_prices += fabs(matcher->frontier.price[j]);
-    const Patience patience = must_finish ? ALWAYS : IF_WELL_PRICED;
+    const Patience patience = must_finish ? ALWAYS : IF_HOPEFUL;
     TRY(join_all(matcher, patience));
     if (matcher->outcome != JOINED || matcher->rows == matcher->cols) return STATUS_OK;
     return level_spare_columns(matcher, patience, zeros);
+}
+
+Status join_from_minima(Matcher *matcher) {
+    /* Columns that may stay unmatched must keep the least price. */
+    if (matcher->rows < matcher->cols || matcher->limit < INFINITY) return join_rest(matcher, IF_HOPEFUL);
+    const Cost *cost = matcher->reader.source->cost;
+    double *price = matcher->frontier.price;
+    for (int32_t j = 0; j < matcher->cols; j++) price[j] = -INFINITY;
+    for (int64_t at = 0; at < cost->starts[matcher->rows]; at++)
+        price[cost->indices[at]] = greater(-cost->scale * matrix_value(cost, at), price[cost->indices[at]]);
+    for (int32_t j = 0; j < matcher->cols; j++) {
+        if (price[j] == -INFINITY) return matcher->outcome = BLOCKED, STATUS_OK;
+        matcher->past_prices += fabs(price[j]);
+    }
+    return join_all(matcher, IF_HOPEFUL);
 }

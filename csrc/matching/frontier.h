@@ -15,6 +15,8 @@ enum { RUN = 64 };
 typedef struct {
     int32_t *cols, *place; /* the inverse of each other */
     int32_t count;
+    double reached;             /* the distance of the last one settled */
+    int32_t *level, first, end; /* a queue of those that are no further, and so need no sorting */
     int32_t nearest_free;
 } Heap;
 

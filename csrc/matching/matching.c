@@ -1,6 +1,7 @@
 #include "matching/matching.h"
 
 #include "cost/screen.h"
+#include "cost/structure.h"
 #include "matching/estimate.h"
 
 /* Up to this, a cost is written out as a matrix, and paths from any prices beat the simplex. */
@@ -8,6 +9,8 @@ enum { MOST_SMALL_PAIRS = TUNED(300 * 300, 10 * 10) };
 /* Between these sizes, estimated prices pay. Above them the table no longer fits a cache. Its rows must
  * fill a vector. */
 enum { LEAST_ESTIMATED = TUNED(40, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 24) };
+/* With fewer rows, a sample of the costs takes longer than it could save. */
+enum { LEAST_SAMPLED = TUNED(100, 0) };
 /* Rows of points in more dimensions are too slow to compute again for each path. */
 enum { MOST_RECOMPUTED_DIMENSIONS = 16 };
 /* A sparse matrix with under one entry in this many pairs is searched entry by entry. */
@@ -16,6 +19,7 @@ enum { THIN = TUNED(8, 2) };
 typedef struct {
     Side short_side; /* plays the rows */
     bool small, thin, estimated;
+    Patience patience; /* of the first try */
 } Route;
 
 static Route choose_route(const Cost *cost, double limit, bool warm) {
@@ -29,6 +33,9 @@ static Route choose_route(const Cost *cost, double limit, bool warm) {
                             (cost->kind == COST_POINTS && cost->dimensions <= MOST_RECOMPUTED_DIMENSIONS);
     route.estimated = rows >= LEAST_ESTIMATED && cols <= MOST_ESTIMATED && nearly_square &&
                       limit == INFINITY && !route.thin && (route.small || (quick_rows && !warm));
+    /* With about two entries a row, searches hardly branch. */
+    const bool stringy = route.thin && 2 * cost->starts[cost->count[ROWS]] <= 5 * rows;
+    route.patience = route.small && !route.estimated ? ALWAYS : stringy ? IF_HOPEFUL : IF_EASY;
     return route;
 }
 
@@ -36,14 +43,24 @@ static Route choose_route(const Cost *cost, double limit, bool warm) {
 static Status open_source(const Cost *cost, Route route, Worker *worker, Cost *turned, CostSource *source) {
     const CostSource given = {.cost = cost,
                               .sites = {{.count = cost->count[ROWS]}, {.count = cost->count[COLS]}}};
-    if (route.thin) return source_turn_sparse(&given, route.short_side, worker, turned, source);
     const bool strided = cost->kind == COST_DENSE && cost->stride[!route.short_side] != 1;
     const bool in_place = cost->kind == COST_DENSE && !strided && cost->scale == 1 &&
                           cost->count[!route.short_side] >= WIDEST_LANES;
-    if ((route.small && !in_place) || (route.estimated && strided))
+    if (!route.thin && ((route.small && !in_place) || (route.estimated && strided)))
         return source_as_matrix(&given, route.short_side, worker, turned, source);
-    source_turn(&given, route.short_side, turned, source);
+    if (route.thin)
+        TRY(source_turn_sparse(&given, route.short_side, worker, turned, source));
+    else
+        source_turn(&given, route.short_side, turned, source);
     return prepare_columns(turned, &source->sites[COLS], worker);
+}
+
+/* Ties end most searches early, unless the costs are smooth, and they slow down the other solvers. */
+static Status persist_if_tied(Matcher *matcher, Route route) {
+    bool tied;
+    TRY(has_tied_choices(&matcher->reader, &tied));
+    if (!tied || has_smooth_costs(matcher->reader.source)) return STATUS_OK;
+    return route.thin ? join_from_minima(matcher) : join_rest(matcher, IF_TIED);
 }
 
 Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker, Pairs *pairs, bool *solved) {
@@ -55,7 +72,8 @@ Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker,
     Matcher matcher;
     TRY(open_source(cost, route, worker, &turned, &source));
     TRY(open_matcher(&source, cost->count[!route.short_side], limit, worker, &matcher));
-    TRY(join_all(&matcher, route.small && !route.estimated ? ALWAYS : IF_EASY));
+    TRY(join_all(&matcher, route.patience));
+    if (matcher.outcome == TOO_FAR && matcher.rows >= LEAST_SAMPLED) TRY(persist_if_tied(&matcher, route));
     if (matcher.outcome == TOO_FAR && route.estimated) TRY(join_from_estimates(&matcher, route.small));
     *solved = matcher.outcome == JOINED && prices_are_sound(&matcher);
     *pairs = (Pairs){

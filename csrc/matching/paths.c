@@ -18,9 +18,13 @@ Status open_matcher(const CostSource *source, int32_t cols, double limit, Worker
     matcher->choice = ARENA_ARRAY(arena, int32_t, rows + 1);
     matcher->paid = ARENA_ARRAY(arena, double, rows);
     matcher->settled = ARENA_ARRAY(arena, Settled, rows);
+    matcher->waiting = ARENA_ARRAY(arena, int32_t, rows);
     const bool sparse = source->cost->kind == COST_SPARSE;
     if (sparse) {
-        matcher->heap = (Heap){ARENA_ARRAY(arena, int32_t, rows + 1), ARENA_ARRAY(arena, int32_t, cols), 0, FREE};
+        matcher->heap = (Heap){.cols = ARENA_ARRAY(arena, int32_t, rows + 1),
+                               .place = ARENA_ARRAY(arena, int32_t, cols),
+                               .level = ARENA_ARRAY(arena, int32_t, rows + 1),
+                               .nearest_free = FREE};
         matcher->frontier.heap = &matcher->heap;
     }
     TRY(reader_open(&matcher->reader, source, worker, 1, false));
@@ -90,13 +94,15 @@ static void shift_path(Matcher *matcher, int32_t col) {
 static Status detour(Matcher *matcher, int32_t row, int32_t col, int64_t most_detours) {
     const Frontier *frontier = &matcher->frontier;
     Settled *settled = matcher->settled;
-    const double first = lesser(distance_to(matcher, col), matcher->limit);
     double length = matcher->limit;
     int32_t dropout = row;
     for (int32_t i; distance_to(matcher, col) < length && (i = matcher->owner[col]) != FREE;) {
-        if (settled - matcher->settled >= row || i == matcher->rows)
+        if (settled - matcher->settled >= matcher->rows || i == matcher->rows)
             return STATUS_BAD_VALUE; /* a cost has changed since it was first read */
-        if (++matcher->detours > most_detours) return matcher->outcome = TOO_FAR, STATUS_OK;
+        if (++matcher->detours > most_detours) {
+            while (settled-- > matcher->settled) frontier->price[settled->col] = settled->price;
+            return matcher->outcome = TOO_FAR, STATUS_OK;
+        }
         const double distance = frontier->distance[col], price = frontier->price[col];
         const double base = distance - (matcher->paid[i] + price);
         *settled++ = (Settled){col, distance, price};
@@ -113,28 +119,39 @@ static Status detour(Matcher *matcher, int32_t row, int32_t col, int64_t most_de
     } else {
         return matcher->outcome = BLOCKED, STATUS_OK;
     }
-    matcher->ties += length <= first;
     while (settled-- > matcher->settled)
         frontier->price[settled->col] = settled->price + greater(length - settled->distance, 0);
     shift_path(matcher, col);
     return STATUS_OK;
 }
 
-static int64_t allowed_detours(const Matcher *matcher, Patience patience, int32_t joined) {
+/* Spare columns keep paths short, so with them a bad start says less about what is to come. */
+static int64_t allowance(const Matcher *matcher, double share, double each) {
+    const double spare = 1 - (double)matcher->rows / matcher->cols;
+    return (int64_t)(4 + matcher->rows / 16 + share * matcher->rows * (each + 16 * spare));
+}
+
+/* Half of what random costs would bring. */
+static int64_t allowed_to_wait(const Matcher *matcher) {
+    const double share = (double)matcher->next_row / matcher->rows;
+    return allowance(matcher, share, share / 4);
+}
+
+/* Up to the end of the next search. Giving up should waste no more than the other solvers take. */
+static int64_t allowed_detours(const Matcher *matcher, Patience patience) {
     /* Good prices need two to six for each column. */
-    if (patience != IF_EASY) return patience == ALWAYS ? INT64_MAX : 100 * (int64_t)matcher->cols;
-    /* Half of what random costs would need, until giving up would waste as much as going on. Spare columns
-     * and ties keep paths short, so with them a bad start says less about what is to come. */
-    const double share = (double)joined / matcher->rows, spare = 1 - (double)matcher->rows / matcher->cols;
-    const double each = matcher->ties > 0 ? 8 : share >= 0.5 ? 4 : share / 4;
-    return (int64_t)(4 + matcher->rows / 16 + joined * (each + 16 * spare));
+    if (patience >= IF_HOPEFUL) return patience == ALWAYS ? INT64_MAX : 100 * (int64_t)matcher->cols;
+    const double share = (matcher->served + 1.0) / (double)max_int(matcher->arrived, 1);
+    /* The last searches are the long ones, but the larger the matrix, the sooner an auction wins. */
+    const double late = share >= 0.5 ? greater(24 - matcher->cols / 50.0, 0) : 0;
+    return allowance(matcher, share, patience == IF_TIED ? 8 + late : 4);
 }
 
 /* `col` is the row's nearest. */
 static inline Status join(Matcher *matcher, int32_t row, int32_t col, Patience patience) {
     matcher->choice[row] = FREE;
     if (!(distance_to(matcher, col) < matcher->limit) || matcher->owner[col] != FREE)
-        return detour(matcher, row, col, allowed_detours(matcher, patience, row));
+        return detour(matcher, row, col, allowed_detours(matcher, patience));
     take(matcher, row, col);
     mark_taken(matcher, col);
     return STATUS_OK;
@@ -143,12 +160,29 @@ static inline Status join(Matcher *matcher, int32_t row, int32_t col, Patience p
 Status join_all(Matcher *matcher, Patience patience) {
     memset(matcher->frontier.taken, 0, (size_t)(matcher->width / RUN + 1) * sizeof(uint64_t));
     for (int32_t j = 0; j < matcher->width; j++) matcher->owner[j] = FREE;
-    matcher->detours = matcher->ties = 0;
+    matcher->detours = matcher->next_row = matcher->arrived = matcher->served = 0;
+    return join_rest(matcher, patience);
+}
+
+/* Searches wait until every row has had its first choice, or a chain of pairs would shift once for each. */
+Status join_rest(Matcher *matcher, Patience patience) {
+    int32_t nearest;
     matcher->outcome = JOINED;
-    for (int32_t row = 0; row < matcher->rows && matcher->outcome == JOINED; row++) {
-        int32_t nearest;
+    while (matcher->next_row < matcher->rows && matcher->outcome == JOINED) {
+        const int32_t row = matcher->next_row++;
         TRY(start(matcher, row, &nearest));
-        TRY(join(matcher, row, nearest, patience));
+        if (distance_to(matcher, nearest) < matcher->limit && matcher->owner[nearest] != FREE) {
+            matcher->waiting[matcher->arrived++] = row;
+            if (patience == IF_EASY && matcher->arrived > allowed_to_wait(matcher))
+                matcher->outcome = TOO_FAR;
+        } else {
+            TRY(join(matcher, row, nearest, patience));
+        }
+    }
+    while (matcher->served < matcher->arrived && matcher->outcome == JOINED) {
+        TRY(start(matcher, matcher->waiting[matcher->served], &nearest));
+        TRY(join(matcher, matcher->waiting[matcher->served], nearest, patience));
+        matcher->served += matcher->outcome == JOINED;
     }
     return STATUS_OK;
 }

@@ -27,7 +27,8 @@ typedef struct {
     double past_prices;      /* the sum of the prices' sizes, where it was larger than it ends */
     Settled *settled;
     int64_t detours; /* rows read, beyond one for each search */
-    int32_t ties;    /* searches that ended no further away than they began */
+    int32_t next_row;
+    int32_t *waiting, arrived, served; /* a queue of the rows whose nearest column was taken */
     Outcome outcome;
 } Matcher;
 
@@ -36,10 +37,13 @@ CHECKED Status open_matcher(const CostSource *source, int32_t cols, double limit
                             Matcher *matcher);
 
 /* How many detours to allow before the outcome is TOO_FAR. */
-typedef enum { IF_EASY, IF_WELL_PRICED, ALWAYS } Patience;
+typedef enum { IF_EASY, IF_TIED, IF_HOPEFUL, ALWAYS } Patience;
 
 /* From no pairs, and the prices as they are. */
 CHECKED Status join_all(Matcher *matcher, Patience patience);
+
+/* Goes on where the outcome was TOO_FAR. */
+CHECKED Status join_rest(Matcher *matcher, Patience patience);
 
 /* After a start from unequal prices, moves rows until the spare columns share the least price, and makes
  * that 0. `zeros` is a row of no cost. */

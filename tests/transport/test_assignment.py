@@ -22,6 +22,9 @@ MATRICES = {
     "line": lambda rng, n, m: cdist(*CLOUDS["gaussian"](rng, n, m, 1)),
     "many-scales": lambda rng, n, m: np.exp(10 * rng.normal(size=(n, m))),
     "plateau": lambda rng, n, m: np.where(rng.random((n, m)) < 4 / m, rng.random((n, m)), 1),
+    "integers": lambda rng, n, m: rng.integers(1 + m // 4, size=(n, m)),
+    "triangular": lambda rng, n, m: np.triu(rng.random((n, m))),
+    "chain": lambda rng, n, m: np.subtract.outer(rng.normal(np.arange(n), 0.05), np.arange(m) + 1.0) ** 2,
     "sentinel": lambda rng, n, m: np.where(rng.random((n, m)) < 0.6, 1e18, rng.random((n, m))),
     "forbidden": lambda rng, n, m: np.where(rng.random((n, m)) < 0.6, np.inf, rng.normal(size=(n, m))),
 }

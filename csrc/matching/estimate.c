@@ -4,6 +4,9 @@
 #include "matching/matching.h"
 #include "matching/table.h"
 
+/* With fewer rows, the columns' least costs are estimate enough. */
+enum { LEAST_BID = TUNED(40, 10) };
+
 /* Gives each column the least price that the duals of every `step`-th row allow. Without a `sample` those
  * duals are 0. With spare columns, which must end cheapest, all prices are. */
 static Status fit_prices(Matcher *matcher, int32_t step, const Pairs *sample) {
@@ -44,11 +47,10 @@ Status join_from_estimates(Matcher *matcher, bool must_finish) {
     for (int32_t j = 0; j < matcher->width; j++) values[j] = j < matcher->cols ? 0 : INFINITY;
     const Row zeros = {values, false, matcher->width};
 
-    bool settled = false;
-    if (!has_tied_plans(&source)) {
-        TRY(fit_prices(matcher, 1, NULL));
-        TRY(bid_on_table(&matcher->reader, matcher->cols, zeros, matcher->frontier.price, &settled));
-    }
+    const bool tiny = matcher->rows < LEAST_BID, bids = !tiny && !has_tied_plans(&source);
+    bool settled = tiny;
+    if (tiny || bids) TRY(fit_prices(matcher, 1, NULL));
+    if (bids) TRY(bid_on_table(&matcher->reader, matcher->cols, zeros, matcher->frontier.price, &settled));
     if (!settled && !must_finish) return STATUS_OK;
     if (!settled) TRY(price_by_sample(matcher, &source));
     for (int32_t j = 0; j < matcher->cols; j++) matcher->past_prices += fabs(matcher->frontier.price[j]);

@@ -8,7 +8,7 @@
 enum { MOST_SMALL_PAIRS = TUNED(300 * 300, 10 * 10) };
 /* Between these sizes, estimated prices pay. Above them the table no longer fits a cache. Its rows must
  * fill a vector. */
-enum { LEAST_ESTIMATED = TUNED(40, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 24) };
+enum { LEAST_ESTIMATED = TUNED(12, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 24) };
 /* With fewer rows, a sample of the costs takes longer than it could save. */
 enum { LEAST_SAMPLED = TUNED(100, 0) };
 /* Rows of points in more dimensions are too slow to compute again for each path. */

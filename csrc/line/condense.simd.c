@@ -22,6 +22,10 @@ typedef struct {
     double total;
 } Side;
 
+static int64_t copies_of(const Sample *sample, int64_t i) {
+    return i < sample->atom_count ? sample->atoms[i].copies : 0;
+}
+
 /* A bucket's fate is the spot that its points move to, with the last bit set if U < V there, or else OPEN. */
 static const uint64_t OPEN = UINT64_MAX;
 
@@ -64,6 +68,7 @@ static Status weigh_buckets(Worker *worker, const BucketMap *map, int count, Sid
             weigh_points(&sample, buckets, i, CACHE_LINE, masses, counts);
         for (; i < end; i++) weigh_points(&sample, buckets, i, 1, masses, counts);
     }
+    for (int a = 0; a < sample.atom_count; a++) counts[buckets[a]] += sample.atoms[a].copies;
     for (int64_t i = n; i % WORD; i++) buckets[i] = (Bucket)count;
     VecSum total = {0};
     for (int b = 0; b < count; b++) masses[b].high += (double)counts[b];
@@ -108,6 +113,15 @@ static double close_buckets(Side *u, Side *v, int count, uint64_t *fates) {
     return open_mass;
 }
 
+/* The open mass up to which condensing pays: half of that outside the atoms, and the atoms' own, which is no
+ * work. */
+static double affordable_mass(const Side *side, const uint64_t *fates) {
+    double mass = side->total / 2;
+    for (int a = 0; a < side->sample->atom_count; a++)
+        mass += (double)side->sample->atoms[a].copies * (fates[side->buckets[a]] == OPEN ? 0.5 : -0.5);
+    return mass / side->total;
+}
+
 /* Moves up to WORD points, and returns a bit for each that stays. */
 ALWAYS_INLINE uint64_t move_word(const Sample *sample, const Bucket *buckets, const uint64_t *fates,
                                  int64_t first, int64_t size, Vec *change) {
@@ -141,6 +155,12 @@ static Status move_points(Worker *worker, const Side *side, const uint64_t *fate
                                              : move_word(&sample, side->buckets, fates, first, left, &part);
         sum = vec_sum_add(sum, part);
     }
+    for (int a = 0; a < sample.atom_count; a++) {
+        const uint64_t fate = fates[side->buckets[a]];
+        const double moved =
+            (spots_of((BitVec){fate})[0] - sample.values[a]) * (double)sample.atoms[a].copies;
+        if (fate != OPEN) sum = vec_sum_add(sum, (Vec){fate & 1 ? -moved : moved});
+    }
     *change = sum_value(vec_sum_fold(sum)) / side->total;
     return STATUS_OK;
 }
@@ -156,22 +176,14 @@ static Status shrink(Worker *worker, const Side *side, const uint64_t *fates, in
     for (int64_t word = 0; word < words; word++) room += __builtin_popcountll(staying[word]);
     for (int b = 0; b < count; b++) room += side->masses[b].high > 0;
     double *values = ARENA_ARRAY(&worker->arena, double, 2 * room);
-    int64_t *latest = ARENA_ARRAY(&worker->arena, int64_t, count); /* each bucket's last place in `values` */
     TRY(worker_memory(worker));
-    for (int b = 0; b < count; b++) latest[b] = -1;
     double *weights = values + room;
     for (int64_t word = 0; word < words; word++) {
         TRY(worker_spend(worker, WORD));
         for (uint64_t bits = staying[word]; bits; bits &= bits - 1) {
             const int64_t i = word * WORD + __builtin_ctzll(bits);
-            int64_t *place = &latest[side->buckets[i]];
-            /* One value, such as 0, may fill its bucket. Counts add up exactly, where weights would drift. */
-            if (!given && *place >= 0 && values[*place] == x[i]) {
-                weights[*place]++;
-                continue;
-            }
-            values[ *place = size] = x[i];
-            weights[size++] = given ? given[i] : 1;
+            values[size] = x[i];
+            weights[size++] = given ? given[i] : 1 + (double)copies_of(side->sample, i);
         }
     }
     for (int b = 0; b < count; b++) {
@@ -204,7 +216,8 @@ static Status find_spots(Worker *worker, const BucketMap *map, int count, uint64
 Status KERNEL(condense)(Worker *worker, Sample *u, Sample *v, double *correction) {
     *correction = 0;
     const double n = (double)min_int(u->count, v->count);
-    if (n < (u->weights || v->weights ? SHORTEST_WEIGHTED : SHORTEST)) return STATUS_OK;
+    if (n < (u->weights || v->weights || u->atom_count || v->atom_count ? SHORTEST_WEIGHTED : SHORTEST))
+        return STATUS_OK;
     if (u->survey.ascending && v->survey.ascending) return STATUS_OK;
     const double least = lesser(u->survey.least, v->survey.least);
     const double most = greater(u->survey.most, v->survey.most);
@@ -225,7 +238,8 @@ Status KERNEL(condense)(Worker *worker, Sample *u, Sample *v, double *correction
     Side a = {.sample = u}, b = {.sample = v};
     TRY(weigh_buckets(worker, &map, count, &a));
     TRY(weigh_buckets(worker, &map, count, &b));
-    if (close_buckets(&a, &b, count, fates) > 1) { /* over half of the two samples */
+    const double open_mass = close_buckets(&a, &b, count, fates);
+    if (affordable_mass(&a, fates) + affordable_mass(&b, fates) < open_mass) {
         arena_release(&worker->arena, mark);
         return STATUS_OK;
     }

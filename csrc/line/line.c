@@ -16,8 +16,8 @@ static Status checked(double distance) { return isinf(distance) ? STATUS_OVERFLO
 /* The sorted values and their levels; a bucket for each value of one sample; and the sort of a short pile. */
 static void reserve_for_sorting(Worker *worker, const Sample *u, const Sample *v, bool of_cdfs) {
     const int64_t each = u->weights || v->weights || of_cdfs ? 16 : 8, longest = max_int(u->count, v->count);
-    arena_reserve(&worker->arena,
-                  (size_t)(each * (u->count + v->count) + 2 * longest + 32 * min_int(longest, 1 << 15)));
+    const int64_t values = count_with_atoms(u) + count_with_atoms(v);
+    arena_reserve(&worker->arena, (size_t)(each * values + 2 * longest + 32 * min_int(longest, 1 << 15)));
 }
 
 static Status measure_samples(Worker *worker, const LineMeasure *measure, Sample u, Sample v,
@@ -26,8 +26,8 @@ static Status measure_samples(Worker *worker, const LineMeasure *measure, Sample
     *distance = NAN;
     if (u.survey.has_nan || v.survey.has_nan) return STATUS_OK;
     if (measure->period > 0) return circle_distance(worker, &u, &v, p, measure->period, distance);
-    TRY(DISPATCH(tally_sample)(worker, &u));
-    TRY(DISPATCH(tally_sample)(worker, &v));
+    TRY(DISPATCH(tally_sample)(worker, &u, v.count));
+    TRY(DISPATCH(tally_sample)(worker, &v, 0));
     double correction = 0;
     if (p == 1) TRY(DISPATCH(condense)(worker, &u, &v, &correction));
     reserve_for_sorting(worker, &u, &v, measure->of_cdfs);
@@ -110,7 +110,8 @@ static Status sort_item(void *context, Worker *worker, int64_t item) {
     Sample sample;
     Quantiles sorted, *kept = matrix->sorted + item;
     TRY(load_sample(worker, matrix_item(matrix, item), NAN_RAISE, &sample));
-    TRY(DISPATCH(tally_sample)(worker, &sample)); /* a tally is under half as long, so its levels fit too */
+    TRY(DISPATCH(tally_sample)(worker, &sample,
+                               0)); /* a tally is under half as long, so its levels fit too */
     TRY(find_quantiles(worker, sample, &sorted));
     double *room = (double *)kept->values;
     const size_t bytes = (size_t)sorted.count * sizeof *room;

@@ -1,11 +1,15 @@
 #include "line/sample.h"
 
+#include <string.h>
+
 #include "line/levels.h"
 
 /* Weights within this range are used as they are; others are scaled so that the largest is near 2^100. */
 static const double LEAST_PLAIN_WEIGHT = 1e-100, MOST_PLAIN_WEIGHT = 1e100;
 /* No scaled weight falls below this, 1e-328 of the largest, so none vanishes from a level. */
 static const double LEAST_SCALED_WEIGHT = 0x1p-990;
+/* With under one value in so many outside the atoms, weights are quicker than the copies. */
+enum { LEAST_REST = 6 };
 
 double weight_factor(double largest) { return ldexp(1, (100 - ilogb(largest)) / 2); }
 
@@ -86,9 +90,38 @@ Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *samp
     return STATUS_OK;
 }
 
-/* `weights` is where the sorted weights go, if there are any. */
-static Status sort_with_room(Worker *worker, Sample *sample, double *weights) {
-    double *values = ARENA_ARRAY(&worker->arena, double, sample->count);
+/* The first place in sorted values that holds no less, or the last. */
+static int64_t place_of(double value, const double *values, int64_t count) {
+    int64_t place = 0;
+    for (int64_t last = count - 1; place < last;) {
+        const int64_t middle = (place + last) / 2;
+        if (values[middle] < value)
+            place = middle + 1;
+        else
+            last = middle;
+    }
+    return place;
+}
+
+/* Among values that are sorted, and have room behind them. */
+static Status insert_copies(Worker *worker, double *values, int64_t count, Atom atom) {
+    const int64_t place = place_of(atom.value, values, count);
+    for (int64_t end = count; end > place; end -= STRETCH) {
+        const int64_t first = max_int(end - STRETCH, place);
+        memmove(values + first + atom.copies, values + first, (size_t)(end - first) * sizeof *values);
+        TRY(worker_spend(worker, end - first));
+    }
+    for (int64_t first = place; first < place + atom.copies; first += STRETCH) {
+        const int64_t end = min_int(first + STRETCH, place + atom.copies);
+        for (int64_t i = first; i < end; i++) values[i] = atom.value;
+        TRY(worker_spend(worker, end - first));
+    }
+    return STATUS_OK;
+}
+
+/* `weights` is where the sorted weights go, if there are any. The atoms stay aside. */
+static Status sort_with_room(Worker *worker, Sample *sample, double *weights, int64_t room) {
+    double *values = ARENA_ARRAY(&worker->arena, double, room);
     TRY(worker_memory(worker));
     const Records given = {(double *)sample->values, (double *)sample->weights};
     TRY(DISPATCH(sort_records)(worker, given, (Records){values, weights}, sample->count, &sample->survey));
@@ -100,13 +133,35 @@ static Status sort_with_room(Worker *worker, Sample *sample, double *weights) {
 
 Status sort_sample(Worker *worker, Sample *sample) {
     double *weights = sample->weights ? ARENA_ARRAY(&worker->arena, double, sample->count) : NULL;
-    return sort_with_room(worker, sample, weights);
+    return sort_with_room(worker, sample, weights, sample->count);
+}
+
+static Status sort_and_insert_atoms(Worker *worker, Sample *sample) {
+    TRY(sort_with_room(worker, sample, NULL, count_with_atoms(sample)));
+    for (int a = 0; a < sample->atom_count; sample->count += sample->atoms[a++].copies)
+        TRY(insert_copies(worker, (double *)sample->values, sample->count, sample->atoms[a]));
+    return STATUS_OK;
+}
+
+static Status sort_and_weigh_atoms(Worker *worker, Sample *sample) {
+    double *weights = ARENA_ARRAY(&worker->arena, double, sample->count);
+    TRY(sort_with_room(worker, sample, NULL, sample->count));
+    for (int64_t i = 0; i < sample->count; i++) weights[i] = 1;
+    for (const Atom *atom = sample->atoms; atom < sample->atoms + sample->atom_count; atom++)
+        weights[place_of(atom->value, sample->values, sample->count)] += (double)atom->copies;
+    sample->weights = weights;
+    return STATUS_OK;
 }
 
 Status find_quantiles(Worker *worker, Sample sample, Quantiles *quantiles) {
+    if (sample.atom_count) {
+        const bool mostly_atoms = LEAST_REST * sample.count < count_with_atoms(&sample);
+        TRY(mostly_atoms ? sort_and_weigh_atoms(worker, &sample) : sort_and_insert_atoms(worker, &sample));
+    }
     double *levels = sample.weights ? ARENA_ARRAY(&worker->arena, double, sample.count + 1) : NULL;
     TRY(worker_memory(worker));
-    if (!sample.survey.ascending) TRY(sort_with_room(worker, &sample, levels ? levels + 1 : NULL));
+    if (!sample.survey.ascending)
+        TRY(sort_with_room(worker, &sample, levels ? levels + 1 : NULL, sample.count));
     *quantiles = unit_quantiles(sample.values, sample.count);
     return levels ? DISPATCH(accumulate_levels)(worker, sample.weights, levels, quantiles) : STATUS_OK;
 }

@@ -10,11 +10,20 @@ typedef struct {
     int64_t count, value_step, weight_step;
 } Source;
 
+/* Further copies of a value. Those of atom a go with value a of the sample. */
+typedef struct {
+    double value;
+    int64_t copies;
+} Atom;
+enum { MOST_ATOMS = 4 };
+
 /* Contiguous, with finite values and positive weights that can be summed and multiplied without overflow. */
 typedef struct {
     const double *values, *weights; /* weights is NULL if all are equal */
     int64_t count;
-    Survey survey; /* of the values; has_nan is left set only by NAN_PROPAGATE, and voids the rest */
+    Survey survey;  /* of the values; has_nan is left set only by NAN_PROPAGATE, and voids the rest */
+    int atom_count; /* 0 if there are weights */
+    Atom atoms[MOST_ATOMS];
 } Sample;
 
 typedef struct {
@@ -27,6 +36,12 @@ typedef struct {
 
 static inline Quantiles unit_quantiles(const double *values, int64_t count) {
     return (Quantiles){.values = values, .count = count, .fold = count / 2, .total = (double)count};
+}
+
+static inline int64_t count_with_atoms(const Sample *sample) {
+    int64_t count = sample->count;
+    for (int a = 0; a < sample->atom_count; a++) count += sample->atoms[a].copies;
+    return count;
 }
 
 CHECKED Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *sample);

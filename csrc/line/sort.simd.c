@@ -17,22 +17,31 @@ enum {
     FITTED_DEPTHS = 3, /* deeper down, buckets follow the keys' bits, which bounds the depth */
 };
 
+typedef struct {
+    Vec least, most;
+    Mask nan, descent;
+} LaneSurvey;
+
+ALWAYS_INLINE void survey_lanes(LaneSurvey *lanes, Vec value, Vec next) {
+    lanes->least = vec_min(value, lanes->least);
+    lanes->most = vec_max(value, lanes->most);
+    lanes->nan = mask_or(lanes->nan, (Mask)(value != value));
+    lanes->descent = mask_or(lanes->descent, (Mask)(value > next));
+}
+
 Status KERNEL(survey_values)(Worker *worker, const double *x, int64_t n, Survey *survey) {
     const Vec last = vec_all(n ? x[n - 1] : 0);
-    Vec least = vec_all(INFINITY), most = -least;
-    Mask nan = {0}, descent = {0};
+    LaneSurvey lanes = {.least = vec_all(INFINITY), .most = vec_all(-INFINITY)};
     for (int64_t first = 0; first < n; first += STRETCH) {
         const int64_t end = min_int(first + STRETCH, n);
         TRY(worker_spend(worker, end - first));
-        for (int64_t i = first; i < end; i += LANES) {
-            const Vec value = vec_load_some(x + i, n - i, last);
-            least = vec_min(value, least);
-            most = vec_max(value, most);
-            nan = mask_or(nan, (Mask)(value != value));
-            descent = mask_or(descent, (Mask)(value > vec_load_some(x + i + 1, n - i - 1, last)));
-        }
+        int64_t i = first;
+#pragma GCC unroll 4
+        for (; i + LANES < end; i += LANES) survey_lanes(&lanes, vec_load(x + i), vec_load(x + i + 1));
+        survey_lanes(&lanes, vec_load_some(x + i, n - i, last), vec_load_some(x + i + 1, n - i - 1, last));
     }
-    *survey = (Survey){vec_least(least), vec_greatest(most), mask_bits(nan), !mask_bits(descent)};
+    *survey = (Survey){vec_least(lanes.least), vec_greatest(lanes.most), mask_bits(lanes.nan),
+                       !mask_bits(lanes.descent)};
     return STATUS_OK;
 }
 

@@ -155,6 +155,27 @@ ALWAYS_INLINE Vec vec_lookup(Vec v, Mask places) {
 #endif
 }
 
+/* Stores the lanes whose bits are set, side by side, and returns how many. May write a whole vector. */
+ALWAYS_INLINE int vec_store_packed(double *to, Vec v, unsigned bits) {
+#if defined(INTRINSIC) && VECTOR_BYTES == 64
+    vec_store(to, _mm512_maskz_compress_pd((__mmask8)bits, v));
+    return __builtin_popcount(bits);
+#elif defined(INTRINSIC) && VECTOR_BYTES == 32
+    /* For each set of lanes, the halves that it takes in turn, one in each hexadecimal digit. */
+    static const uint32_t halves[16] = {0,      0x10,     0x32,     0x3210,    0x54,   0x5410,
+                                        0x5432, 0x543210, 0x76,     0x7610,    0x7632, 0x763210,
+                                        0x7654, 0x765410, 0x765432, 0x76543210};
+    const __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)halves[bits]),
+                                            _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+    vec_store(to, (Vec)_mm256_permutevar8x32_epi32((__m256i)v, order));
+    return __builtin_popcount(bits);
+#else
+    int count = 0;
+    for (int lane = 0; lane < LANES; count += bits >> lane++ & 1) to[count] = v[lane];
+    return count;
+#endif
+}
+
 /* Moves the lanes up by a constant number of places, and fills those from the top of `before`. */
 ALWAYS_INLINE Vec vec_slide(Vec before, Vec v, int places) {
 #ifdef __clang__

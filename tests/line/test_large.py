@@ -7,7 +7,7 @@ import exact_line as exact
 import numpy as np
 import pytest
 
-from fastemd import cdf_distance, wasserstein_1d
+from fastemd import cdf_distance, pairwise, wasserstein_1d
 from fastemd._single.line_plan import line_plan
 
 FAMILIES = {
@@ -20,6 +20,10 @@ FAMILIES = {
     "few values, then many": lambda rng, n: np.where(np.arange(n) < 0.7 * n, 1.0, rng.normal(size=n)),
     "many ties": lambda rng, n: rng.integers(0, n // 6 + 2, n) * 0.1,
     "half zeros": lambda rng, n: np.maximum(rng.normal(size=n), 0),
+    "nearly all zeros": lambda rng, n: rng.normal(size=n) * (rng.random(n) < 0.08),  # of both signs
+    "clipped": lambda rng, n: rng.normal(size=n).clip(-rng.random(), rng.random()),
+    "three spikes": lambda rng, n: np.where(rng.random(n) < 0.7, rng.integers(-1, 2, n), rng.normal(size=n)),
+    "zero-inflated counts": lambda rng, n: 1.0 * rng.integers(1, 400, n) * (rng.random(n) < 0.3),
     "clusters": lambda rng, n: 1e6 * rng.integers(0, 5, n) + rng.normal(size=n),
     "far from the origin": lambda rng, n: 1e12 + rng.normal(size=n),
     "every magnitude": lambda rng, n: rng.choice([-1, 1], n) * 10 ** rng.uniform(-140, 140, n),
@@ -59,6 +63,16 @@ def test_families(isa, family, weighted):
         problem = (u, v, a, b) if weighted else (u, v)
         found = wasserstein_1d(*problem), wasserstein_1d(*problem, p=2), cdf_distance(*problem, p=2)
         assert found == close(references(u, v, a, b))
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_spikes_in_collections(isa, p):
+    rng = np.random.default_rng(3)
+    samples = [FAMILIES[family](rng, 9001) + k / 8 for k, family in enumerate(list(FAMILIES)[8:13])]
+    ones = np.ones(9001, int)
+    expected = np.array([[references(u, v, ones, ones)[p - 1] for v in samples] for u in samples])
+    assert pairwise.wasserstein(samples, p=p) == close(expected)
+    assert wasserstein_1d(samples[0], samples, axis=-1, p=p) == close(expected[0])
 
 
 @pytest.mark.parametrize("change", [1e-13, 1e-6, 1e-3, 0.1, 5, 1e9])

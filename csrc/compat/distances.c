@@ -38,6 +38,6 @@ Status fill_distances(const Cost *cost, Worker *worker, void *values, bool singl
     return STATUS_OK;
 }
 
-Status finish_products(const Products *products, Worker *worker) {
-    return DISPATCH(finish_products)(products, worker);
+Status distances_from_products(const Products *products, Worker *worker) {
+    return DISPATCH(distances_from_products)(products, worker);
 }

@@ -12,15 +12,16 @@ typedef enum { FROM_PRODUCTS_SQUARES, FROM_PRODUCTS_ROOTS, FROM_PRODUCTS_COSINES
 
 /* The arrays all hold floats or all hold doubles, row after row. */
 typedef struct {
-    void *values;           /* the inner products of the factors */
-    const void *factors[2]; /* the points, perhaps about another origin */
+    void *values;
     const void *points[2];
     int64_t count[2], dimensions;
     bool single;
     FromProducts wanted;
-    double least_share; /* of the two squared norms' sum; a smaller square is taken from differences */
+    /* Writes the inner products of two sets of points, shaped like those above, to `values`. */
+    bool (*multiply)(void *context, const void **factors);
+    void *context;
 } Products;
 
-/* Turns the inner products into distances, in place. */
-CHECKED Status finish_products(const Products *products, Worker *worker);
-DECLARE_KERNEL(Status, finish_products, const Products *products, Worker *worker);
+/* From a matrix product, which is the quicker way in many dimensions. */
+CHECKED Status distances_from_products(const Products *products, Worker *worker);
+DECLARE_KERNEL(Status, distances_from_products, const Products *products, Worker *worker);

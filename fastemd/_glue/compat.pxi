@@ -5,15 +5,17 @@ cdef extern from "compat/distances.h" nogil:
         pass
     ctypedef struct Products:
         void *values
-        const void *factors[2]
         const void *points[2]
         int64_t count[2]
         int64_t dimensions
         c_bool single
         FromProducts wanted
-        double least_share
+        c_bool (*multiply)(void *context, const void **factors) noexcept nogil
+        void *context
     Status c_fill_distances "fill_distances"(const Cost *, Worker *, void *values, c_bool single)
-    Status c_finish_products "finish_products"(const Products *, Worker *)
+    Status c_distances_from_products "distances_from_products"(const Products *, Worker *)
+
+from numpy import matmul
 
 from fastemd._inputs.rules import COMPLETE_MATCHING
 
@@ -88,22 +90,35 @@ def fill_distances(points, cnp.ndarray out):
     call.check(status)
 
 
-def finish_products(cnp.ndarray out, tuple factors, tuple points, int wanted, double least_share):
-    """All the arrays are aligned, C-ordered and of one dtype, float32 or float64."""
-    cdef Products products
-    for side in range(2):
-        products.factors[side], products.points[side] = data(factors[side]), data(points[side])
-        products.count[side] = out.shape[side]
-    products.values, products.single = data(out), cnp.PyArray_TYPE(out) == cnp.NPY_FLOAT
-    products.dimensions = cnp.PyArray_DIM(points[0], 1)
-    products.wanted, products.least_share = <FromProducts>wanted, least_share
+cdef c_bool multiply(void *context, const void **factors) noexcept with gil:
+    call, out, x, y = <tuple>context
+    try:
+        first = cnp.PyArray_SimpleNewFromData(2, cnp.PyArray_DIMS(x), cnp.PyArray_TYPE(x), <void *>factors[0])
+        second = cnp.PyArray_SimpleNewFromData(2, cnp.PyArray_DIMS(y), cnp.PyArray_TYPE(y), <void *>factors[1])
+        matmul(first, second.T, out)
+    except BaseException as error:
+        (<Call>call).error = error
+    return (<Call>call).error is None
+
+
+def distances_from_products(cnp.ndarray x, cnp.ndarray y, int wanted):
+    """Both are aligned, C-ordered and of one dtype, float32 or float64."""
+    cdef cnp.npy_intp[2] shape = [x.shape[0], y.shape[0]]
+    out = cnp.PyArray_EMPTY(2, shape, cnp.PyArray_TYPE(x), 0)
     cdef Call call = new_call(None, None)
+    context = call, out, x, y
+    cdef Products products
+    products.values, products.single = data(out), cnp.PyArray_TYPE(x) == cnp.NPY_FLOAT
+    products.points[0], products.points[1] = data(x), data(y)
+    products.count[0], products.count[1], products.dimensions = shape[0], shape[1], x.shape[1]
+    products.wanted, products.multiply, products.context = <FromProducts>wanted, multiply, <void *>context
     cdef Worker worker
     with nogil:
         worker_open(&worker, &call.host)
-        status = c_finish_products(&products, &worker)
+        status = c_distances_from_products(&products, &worker)
         worker_close(&worker)
     call.check(status)
+    return out
 
 
 cdef inline double entry(cnp.ndarray matrix, cnp.npy_intp row, cnp.npy_intp col) noexcept:

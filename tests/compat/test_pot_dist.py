@@ -34,25 +34,38 @@ def test_weights_are_ignored_where_they_have_no_meaning(twins):
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1, 1), (0, 3, 2), (3, 600, 2), (99, 4, 3), (5, 70, 700), (70, 91, 701), (90, 300, 30)]
+    "shape",
+    [
+        (1, 1, 1),
+        (0, 3, 2),
+        (3, 600, 2),
+        (99, 4, 3),
+        (5, 70, 700),
+        (70, 91, 701),
+        (90, 300, 30),
+        (400, 413, 11),
+    ],
 )
-@pytest.mark.parametrize("layout", ["plain", "far", "clusters", "tiny", "huge"])
+@pytest.mark.parametrize("layout", ["plain", "far", "clusters", "nested", "tiny", "huge"])
 @pytest.mark.parametrize(("dtype", "rtol"), [(np.float64, 1e-11), (np.float32, 2e-5)])
 def test_every_entry_is_accurate(isa, shape, layout, dtype, rtol):
     n, m, d = shape
     rng = np.random.default_rng(0)
     points = rng.normal(size=(n + m, d))
     points += {"far": 1e6, "clusters": 1e4 * rng.integers(0, 3, (n + m, 1))}.get(layout, 0)
+    points += (layout == "nested") * (np.array([0, 30, 1e3, 1030, 1e3 + 0.5])[rng.integers(0, 5, (n + m, 1))])
     points *= {"tiny": 1e-15, "huge": 1e15}.get(layout, 1)
     points[-1] = points[0]
     x, y = np.split(points.astype(dtype), [n])
     for metric in BUILT_IN[:3]:
         np.testing.assert_allclose(ot.dist(x, y, metric), cdist(x, y, metric), rtol=rtol)
+    np.testing.assert_allclose(ot.dist(y), cdist(y, y, "sqeuclidean"), rtol=rtol)
 
 
 @pytest.mark.parametrize("d", [2, 100])
-def test_nan_and_infinity_stay_in_their_rows(d):
-    x, y = np.random.default_rng(0).normal(size=(2, 70, d))
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_nan_and_infinity_stay_in_their_rows(d, offset):
+    x, y = np.random.default_rng(0).normal(size=(2, 70, d)) + offset
     x[0, 0], x[10, 1] = np.nan, np.inf
     np.testing.assert_allclose(ot.dist(x, y), cdist(x, y, "sqeuclidean"), rtol=1e-11)
 

@@ -8,18 +8,30 @@
 
 typedef struct {
     Cost cost;
-    Products products; /* with no factors, the distances come from differences */
-    const void *inner;
+    Products products; /* without `multiply`, the distances come from differences */
 } Distances;
 
 static Status call_distances(void *arguments, Worker *worker) {
     const Distances *job = arguments;
     const Products *products = &job->products;
-    if (!job->inner) return fill_distances(&job->cost, worker, products->values, products->single);
-    memcpy(products->values, job->inner,
-           (size_t)(products->count[ROWS] * products->count[COLS]) *
-               (products->single ? sizeof(float) : sizeof(double)));
-    return finish_products(products, worker);
+    if (!products->multiply) return fill_distances(&job->cost, worker, products->values, products->single);
+    return distances_from_products(products, worker);
+}
+
+static bool multiply(void *context, const void **factors) {
+    const Products *products = context;
+    const int64_t m = products->count[COLS], d = products->dimensions;
+    for (int64_t at = 0; at < products->count[ROWS] * m; at++) {
+        Real sum = 0;
+        for (int64_t k = 0; k < d; k++)
+            sum += (Real)load_value(factors[ROWS], products->single, at / m * d + k) *
+                   load_value(factors[COLS], products->single, at % m * d + k);
+        if (products->single)
+            ((float *)products->values)[at] = (float)sum;
+        else
+            ((double *)products->values)[at] = (double)sum;
+    }
+    return true;
 }
 
 static Real inner_product(const Cost *cost, Side first, int32_t i, Side second, int32_t j) {
@@ -34,6 +46,8 @@ void check_distances(const int32_t count[2]) {
     const bool single = draw_below(2), from_products = draw_below(2);
     const FromProducts wanted = (FromProducts)draw_below(3);
     double *points = draw_values((n + m) * d, false);
+    for (int32_t k = 0, clusters = draw_below(4); k < (n + m) * d && clusters; k++)
+        points[k] += 1e4 * (k / d % clusters);
     for (int32_t k = 0; k < (n + m) * d && single; k++) points[k] = (float)points[k];
     const void *stored = store_values(points, (n + m) * d, single);
     Distances job = {
@@ -48,14 +62,11 @@ void check_distances(const int32_t count[2]) {
                      .dimensions = d,
                      .single = single,
                      .wanted = wanted,
-                     .least_share = 0x1p-6},
+                     .multiply = from_products ? multiply : NULL,
+                     .context = &job.products},
     };
-    EACH_SIDE job.products.points[side] = job.products.factors[side] =
+    EACH_SIDE job.products.points[side] =
         (const char *)stored + side * n * d * (single ? sizeof(float) : sizeof(double));
-    double *inner = SCRATCH(double, n *m);
-    for (int32_t at = 0; at < n * m && from_products; at++)
-        inner[at] = (double)inner_product(&job.cost, ROWS, at / m, COLS, at % m);
-    job.inner = from_products ? store_values(inner, n * m, single) : NULL;
     const Status status = run_core(call_distances, &job);
     REQUIRE(status == STATUS_OK, "status %d", status);
 
@@ -65,8 +76,9 @@ void check_distances(const int32_t count[2]) {
         const int32_t i = at / m, j = at % m;
         const Real value = load_value(job.products.values, single, at);
         const Real truth = !cosine ? true_cost(&job.cost, i, j)
-                                   : 1 - inner[at] / sqrt(inner_product(&job.cost, ROWS, i, ROWS, i) *
-                                                          inner_product(&job.cost, COLS, j, COLS, j));
+                                   : 1 - inner_product(&job.cost, ROWS, i, COLS, j) /
+                                             sqrt(inner_product(&job.cost, ROWS, i, ROWS, i) *
+                                                  inner_product(&job.cost, COLS, j, COLS, j));
         REQUIRE(isnan(truth) ? isnan(value) : fabs(value - truth) <= tolerance * (cosine ? 1 : truth),
                 "%.17Lg in place of %.17Lg", value, truth);
     }

@@ -55,7 +55,7 @@ static double draw_value(int style, int64_t k, bool extreme) {
     if (style == 5 && extreme) return ldexp(1, draw_below(200) - 100);
     if (style == 6 && extreme && draw_below(8) == 0) return ONE_OF(1e9, 1e18, 1e30, 1e300, -1e18, 1e-300);
     if (style == 8 && draw_below(8) >= k % 3) return k % 5 == 0; /* spikes amid distinct values */
-    if (style == 7) return power(4 * draw_fraction() - 2, 5); /* a dense core and long tails */
+    if (style == 7) return power(4 * draw_fraction() - 2, 5);    /* a dense core and long tails */
     return draw_fraction();
 }
 

@@ -17,10 +17,6 @@ _UNWEIGHTED = ("jensenshannon", "mahalanobis", "seuclidean")
 _FROM_PRODUCTS = {"sqeuclidean": 0, "euclidean": 1, "cosine": 2, "correlation": 2}  # as FromProducts in C
 _PRODUCT_DIMENSIONS = 10  # from here up, a matrix product is quicker than differences
 _PANEL_POINTS, _MANY_POINTS = 6, 64  # fewer columns leave most lanes idle, so many rows take their place
-_CENTRING_POINTS, _CENTRING_WORK = 16, 1 << 22  # below these, differences cost less than a new origin
-# A squared distance under this share of the points' squared norms is taken from differences after all.
-_LEAST_SHARE = {FLOAT64: 2.0**-10, _FLOAT32: 2.0**-4}
-_SAMPLE_POINTS = 7
 
 
 def dist(
@@ -107,29 +103,10 @@ def _from_differences(x: NDArray[Any], y: NDArray[Any], metric: str, dtype: np.d
 
 
 def _from_products(x: NDArray[Any], y: NDArray[Any], metric: str) -> NDArray[Any]:
-    points, share = (x, y), _LEAST_SHARE[x.dtype]
-    with np.errstate(all="ignore"):  # whatever goes wrong here is caught in the next step
+    with np.errstate(all="ignore"):  # the core takes an entry that goes wrong from differences
         if metric == "correlation":
             x, y = x - x.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
-        elif (
-            metric != "cosine"
-            and min(len(x), len(y)) >= _CENTRING_POINTS
-            and x.size * len(y) > _CENTRING_WORK
-        ):
-            x, y = _near_origin(x, y, share)
-        matrix: NDArray[Any] = x @ y.T
-    _core.finish_products(matrix, (x, y), points, _FROM_PRODUCTS[metric], share)
-    return matrix
-
-
-def _near_origin(x: NDArray[Any], y: NDArray[Any], share: float) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Far from the origin, nearly every entry would have to be taken from differences."""
-    some_x, some_y = (side[:: len(side) // _SAMPLE_POINTS][:_SAMPLE_POINTS] for side in (x, y))
-    near = np.square(some_x - some_y[::-1]).sum(axis=1) < 4 * share * np.square(some_x).sum(axis=1)
-    if np.count_nonzero(near) <= _SAMPLE_POINTS // 2:
-        return x, y
-    centre = np.sort(some_x, axis=0)[_SAMPLE_POINTS // 2]
-    return x - centre, y - centre
+        return _core.distances_from_products(x, y, _FROM_PRODUCTS[metric])
 
 
 def _plain(points: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -47,8 +47,22 @@ def line_matrix(
     report: Report,
 ) -> FloatArray: ...
 def line_plans(
-    xs: Layout, ys: Layout, p: float, duals: bool, workers: object
+    x: FloatArray,
+    y: FloatArray,
+    x_weights: FloatArray | None,
+    y_weights: FloatArray | None,
+    p: float | None,
+    workers: object,
 ) -> tuple[IndexArray, IndexArray, FloatArray, FloatArray, FloatArray]: ...
+def line_pull(
+    x: FloatArray,
+    y: FloatArray,
+    plan: tuple[Any, ...],
+    distances: FloatArray,
+    factors: FloatArray,
+    p: float,
+    period: float,
+) -> tuple[FloatArray, FloatArray]: ...
 def join(items: object) -> tuple[FloatArray, IndexArray, NDArray[np.bool_] | None] | None: ...
 def are_plain_matrices(value: object) -> bool: ...
 def read_cost(value: object, name: str, negate: bool) -> NativeCost: ...

@@ -108,6 +108,12 @@ def test_it_pickles_and_owns_its_data():
     assert_array_equal(pickle.loads(pickle.dumps(critic))(x), expected)
 
 
+def test_a_stored_pickle_still_loads():
+    fields = {"anchors": np.zeros((1, 2)), "duals": np.zeros(1), "metric": 0, "workers": None, "shift": 1.0}
+    stored = b"cfastemd._single.potential\n_Critic\n)\x81" + pickle.dumps(fields, 2)[2:-1] + b"b."
+    assert_array_equal(pickle.loads(stored)([[3, 4]]), [4])
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

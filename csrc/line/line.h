@@ -52,3 +52,9 @@ CHECKED Status line_matrix(Worker *worker, double p, const LineCollection *xs, c
 /* The monotone plans of item k against item k. Within each collection the counts are equal. */
 CHECKED Status line_plans(Worker *worker, double p, const LineCollection *xs, const LineCollection *ys,
                           LinePlans plans, int64_t *failed_item);
+
+/* The gradients of the sum of factors[k] * distances[k] by the values of xs and of ys, item after item, from
+ * the plans that attain those distances. */
+CHECKED Status line_pull(Worker *worker, const LineMeasure *measure, const LineCollection *xs,
+                         const LineCollection *ys, LinePlans plans, const double *distances,
+                         const double *factors, double *gradients[2]);

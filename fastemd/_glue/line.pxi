@@ -32,6 +32,9 @@ cdef extern from "line/line.h" nogil:
         Worker *, const LineMeasure *, const LineCollection *, const LineCollection *, double *, int64_t *)
     Status c_line_matrix "line_matrix"(
         Worker *, double, const LineCollection *, const LineCollection *, double *, int64_t *)
+    Status c_line_pull "line_pull"(
+        Worker *, const LineMeasure *, const LineCollection *, const LineCollection *, LinePlans, const double *,
+        const double *, double **)
     Status c_line_plans "line_plans"(
         Worker *, double, const LineCollection *, const LineCollection *, LinePlans, int64_t *)
 
@@ -76,7 +79,7 @@ cdef class Layout:
         return part
 
 
-def stacked_layout(cnp.ndarray values, weights, int axis, tuple batch_shape):
+cpdef Layout stacked_layout(cnp.ndarray values, weights, int axis, tuple batch_shape):
     """The slices along `axis`, which is negative, in C order and without a copy. The arrays are as in Samples."""
     cdef Layout layout = Layout.__new__(Layout)
     cdef int64_t k, size = prod(batch_shape)
@@ -159,30 +162,53 @@ def line_matrix(Layout xs, Layout ys, double p, workers, report):
     return distances.reshape(a.size, b.size)
 
 
-def line_plans(Layout xs, Layout ys, double p, bint duals, workers):
-    """Flat rows, cols, flow, u and v; the last two are empty without `duals`."""
-    cdef LineCollection a = xs.core, b = ys.core
-    cdef int64_t n = a.counts[0] if a.size else 0, m = b.counts[0] if b.size else 0
-    cdef int64_t entries = a.size * max(n + m - 1, 0)
-    cdef cnp.ndarray rows = new_vector(entries, cnp.NPY_INT64), cols = new_vector(entries, cnp.NPY_INT64)
-    cdef cnp.ndarray flow = new_vector(entries, cnp.NPY_DOUBLE)
-    cdef cnp.ndarray u = new_vector(duals * a.size * n, cnp.NPY_DOUBLE)
-    cdef cnp.ndarray v = new_vector(duals * a.size * m, cnp.NPY_DOUBLE)
+cdef cnp.ndarray new_rows(cnp.ndarray like, cnp.npy_intp length, int dtype):
+    """A row for each of those of `like`, which has one axis or two."""
+    cdef cnp.npy_intp[2] shape = [like.shape[0], length]
+    return cnp.PyArray_EMPTY(like.ndim, &shape[2 - like.ndim], dtype, 0)
+
+
+def line_plans(cnp.ndarray x, cnp.ndarray y, x_weights, y_weights, p, workers):
+    """The fields of a LinePlan, between two samples or two stacks of equally many."""
+    batch_shape = (x.shape[0],) if x.ndim == 2 else ()
+    cdef Layout xs = stacked_layout(x, x_weights, -1, batch_shape), ys = stacked_layout(y, y_weights, -1, batch_shape)
+    cdef int64_t n = x.shape[x.ndim - 1], m = y.shape[y.ndim - 1], entries = max(n + m - 1, 0)
+    cdef bint duals = p is not None
+    cdef double power = p if duals else 1
+    rows, cols = new_rows(x, entries, cnp.NPY_INT64), new_rows(x, entries, cnp.NPY_INT64)
+    flow = new_rows(x, entries, cnp.NPY_DOUBLE)
+    u, v = new_rows(x, duals * n, cnp.NPY_DOUBLE), new_rows(x, duals * m, cnp.NPY_DOUBLE)
     cdef LinePlans plans = LinePlans(
-        <int64_t *>data(rows),
-        <int64_t *>data(cols),
-        <double *>data(flow),
-        <double *>data(u),
+        <int64_t *>data(rows), <int64_t *>data(cols), <double *>data(flow), <double *>data(u if duals else None),
         <double *>data(v),
     )
-    if not duals:
-        plans.u = NULL
     cdef Call call = new_call(workers, None)
     cdef Worker worker
     cdef int64_t item = -1
     with nogil:
         worker_open(&worker, &call.host)
-        status = c_line_plans(&worker, p, &a, &b, plans, &item)
+        status = c_line_plans(&worker, power, &xs.core, &ys.core, plans, &item)
         worker_close(&worker)
     call.check(status, item)
     return rows, cols, flow, u, v
+
+
+def line_pull(cnp.ndarray x, cnp.ndarray y, plan, distances, factors, double p, double period):
+    """The gradients of `factors @ distances` by two stacks of samples, whose LinePlan this module made."""
+    cdef Layout xs = stacked_layout(x, None, -1, (x.shape[0],)), ys = stacked_layout(y, None, -1, (y.shape[0],))
+    cdef LineMeasure measure = LineMeasure(p, period, False, <NanPolicy>0)
+    cdef LinePlans plans = LinePlans(<int64_t *>data(plan[0]), <int64_t *>data(plan[1]), <double *>data(plan[2]), NULL, NULL)
+    distances, factors = as_doubles(distances, "distances"), as_doubles(factors, "factors")
+    by_x, by_y = new_rows(x, x.shape[1], cnp.NPY_DOUBLE), new_rows(y, y.shape[1], cnp.NPY_DOUBLE)
+    cdef double *given = <double *>data(distances)
+    cdef double *scales = <double *>data(factors)
+    cdef double *gradients[2]
+    gradients[0], gradients[1] = <double *>data(by_x), <double *>data(by_y)
+    cdef Call call = new_call(None, None)
+    cdef Worker worker
+    with nogil:
+        worker_open(&worker, &call.host)
+        status = c_line_pull(&worker, &measure, &xs.core, &ys.core, plans, given, scales, gradients)
+        worker_close(&worker)
+    call.check(status)
+    return by_x, by_y

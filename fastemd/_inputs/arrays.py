@@ -19,6 +19,8 @@ _KIND_NAMES = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M
 
 def numeric_array(value: object, name: str) -> NDArray[Any]:
     """`value` as a plain array of some real dtype, not copied if it is one. A mask is ignored."""
+    if type(value) is np.ndarray and value.dtype.kind in "fiub":
+        return value
     if not isinstance(value, _DENSE) and is_sparse(value):
         raise TypeError(f"{name} is a sparse matrix; expected a dense array")
     try:

@@ -34,7 +34,7 @@ class Rejected(ValueError):
 
 
 def refuse_where(bad: NDArray[np.bool_], values: FloatArray, name: str, expected: str) -> None:
-    if bad.any():
+    if np.count_nonzero(bad):
         index = np.unravel_index(bad.argmax(), bad.shape)
         place = ", ".join(map(str, index))
         value = "NaN" if np.isnan(values[index]) else values[index]

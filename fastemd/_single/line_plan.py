@@ -1,6 +1,6 @@
 """Plans and duals between samples on the line."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fastemd import _core
 from fastemd._inputs.arrays import FloatArray, IndexArray, check_order, numeric_array
@@ -44,19 +44,23 @@ def line_plan(
             f"{names[0]} has shape {shapes[0]} and {names[1]} has shape {shapes[1]}; "
             "expected (n,) and (m,), or (k, n) and (k, m)"
         )
-    sides = (
-        read_stack(x, x_weights, names[0], names[2]),
-        read_stack(y, y_weights, names[1], names[3]),
-    )
-    order = 1.0 if p is None else check_order(p, finite=True)
+    first, second = read_stack(x, x_weights, names[0], names[2]), read_stack(y, y_weights, names[1], names[3])
+    order = None if p is None else check_order(p, finite=True)
     try:
-        xs, ys = (_core.stacked_layout(side.values, side.weights, -1, batch) for side in sides)
-        fields = _core.line_plans(xs, ys, order, p is not None, workers)
+        return stacked_plans(first.values, second.values, first.weights, second.weights, order, workers)
     except Rejected:
-        for side in sides:
-            side.check()
+        first.check()
+        second.check()
         raise
-    n, m = shapes[0][-1], shapes[1][-1]
-    lengths = (n + m - 1,) * 3 + ((0, 0) if p is None else (n, m))
-    shaped: list[Any] = [field.reshape(*batch, length) for field, length in zip(fields, lengths, strict=True)]
-    return LinePlan(*shaped)
+
+
+def stacked_plans(
+    x: FloatArray,
+    y: FloatArray,
+    a: FloatArray | None,
+    b: FloatArray | None,
+    p: float | None,
+    workers: int | None,
+) -> LinePlan:
+    """`line_plan` for aligned float64 arrays that fit together."""
+    return LinePlan(*_core.line_plans(x, y, a, b, p, workers))

@@ -17,7 +17,7 @@ from fastemd._single.transport import solve
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Critic:
-    """f(z) = min_j (d(z, y_j) - v_j) - shift."""
+    """f(z) = min_j (d(z, y_j) - v_j) - shift. Users' pickles hold this class's path and its fields' names."""
 
     anchors: FloatArray
     duals: FloatArray

@@ -1,7 +1,7 @@
 """The sliced Wasserstein distance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import TypeAlias
 
@@ -15,7 +15,7 @@ from fastemd._inputs.errors import check_finite
 
 _BLOCK_VALUES = 1 << 19  # projected at a time: they stay in the cache, yet are work enough for threads
 _FEWEST_DIRECTIONS = 8  # in a block, since each block reads both clouds again
-_CENTRE_POINTS = 31
+_CENTRE_SHARES = (np.arange(31) + 0.5) / 31  # the levels of the points whose median is the centre
 
 Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, since loading numpy.random is slow
 
@@ -67,13 +67,28 @@ def sliced_wasserstein(
     if x.shape[1] != y.shape[1]:
         raise ValueError(f"x has shape {x.shape} and y has shape {y.shape}; expected equally many columns")
     x, y, exponent = centred(x, y, x_masses)
+    blocks = direction_blocks(projections, x.shape[1], rng, block_size(x, y))
+    return mean_over_slices(x, y, x_masses, y_masses, exponent, blocks, p, workers)
+
+
+def mean_over_slices(
+    x: FloatArray,
+    y: FloatArray,
+    x_masses: FloatArray | None,
+    y_masses: FloatArray | None,
+    exponent: int,
+    blocks: Iterable[FloatArray],
+    p: float,
+    workers: int | None,
+) -> float:
+    """The distance between clouds that have been `centred`."""
     top, scaled, count = 0.0, 0.0, 0  # the sum of the p-th powers is top**p * scaled
-    for block in direction_blocks(projections, x.shape[1], rng, block_size(x, y)):
+    for block in blocks:
         distances = slice_distances(x, y, x_masses, y_masses, block, p, workers)
         count += len(block)
         if (largest := max(top, float(distances.max()))) > 0:
             with np.errstate(under="ignore"):
-                scaled = scaled * (top / largest) ** p + float(np.sum((distances / largest) ** p))
+                scaled = scaled * (top / largest) ** p + float(((distances / largest) ** p).sum())
             top = largest
     try:
         return math.ldexp(top * (scaled / count) ** (1 / p), exponent)
@@ -100,7 +115,7 @@ def direction_blocks(projections: int | ArrayLike, d: int, rng: Seed, size: int)
         rows = (columns / largest).T
         blocks = (rows[k : k + size] for k in range(0, len(rows), size))
     for block in blocks:
-        yield block / np.linalg.norm(block, axis=1, keepdims=True)
+        yield block / np.sqrt((block * block).sum(axis=1, keepdims=True))
 
 
 def block_size(x: FloatArray, y: FloatArray) -> int:
@@ -140,12 +155,11 @@ def centred(x: FloatArray, y: FloatArray, x_masses: FloatArray | None) -> tuple[
     if exponent:
         with np.errstate(under="ignore"):
             x, y = np.ldexp(x, -exponent), np.ldexp(y, -exponent)
-    shares = (np.arange(_CENTRE_POINTS) + 0.5) / _CENTRE_POINTS
     if x_masses is None:
-        chosen = (shares * len(x)).astype(np.intp)
+        chosen = (_CENTRE_SHARES * len(x)).astype(np.intp)
     else:
         with np.errstate(under="ignore"):
             levels = np.cumsum(x_masses / x_masses.max())
-        chosen = np.searchsorted(levels, shares * levels[-1])
-    centre = np.sort(x[chosen], axis=0)[_CENTRE_POINTS // 2]
+        chosen = np.searchsorted(levels, _CENTRE_SHARES * levels[-1])
+    centre = np.sort(x.take(chosen, 0), axis=0)[len(chosen) // 2]
     return x - centre, y - centre, exponent

@@ -41,7 +41,11 @@ def differentiable(solve: Callable[..., Solved], **arguments: object) -> torch.T
             raise TypeError(f"{name} is a {came} tensor; expected a dense one")
     wanted = {name for name, tensor in tensors.items() if tensor.requires_grad and torch.is_grad_enabled()}
     if wanted:  # autograd would not notice a change to these before the backward pass
-        arguments = {name: deepcopy(value) for name, value in arguments.items() if name not in tensors}
+        arguments = {
+            name: value if value is None else deepcopy(value)
+            for name, value in arguments.items()
+            if name not in tensors
+        }
     call = _Call(solve, arguments, tuple(tensors), wanted)
     loss: torch.Tensor = _Loss.apply(call, *tensors.values())  # type: ignore[no-untyped-call]
     return loss

@@ -42,7 +42,7 @@ def wasserstein_1d(
     axis : int, optional
         The axis that holds the samples; by default, the last.
     period : float, optional
-        The circumference of a circle. A gradient by the weights then forms an n × m matrix, item by item.
+        The circumference of a circle.
     p, nan_policy, workers
         As in `fastemd.wasserstein_1d`. An omitted NaN and its weight have gradient 0.
 

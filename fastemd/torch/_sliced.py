@@ -1,8 +1,6 @@
-"""The sliced distance as a loss. The backward pass draws the directions again, a block at a time."""
+"""The sliced distance as a loss. The backward pass projects again, a block of directions at a time."""
 
 import math
-from collections.abc import Iterable
-from copy import deepcopy
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -71,36 +69,37 @@ def _solve(
     count, _, d = clouds.x.shape
     if rng is None and isinstance(projections, Integral):
         rng = int(torch.randint(2**62, (), device="cpu"))
-    start = deepcopy(rng)  # a generator advances once, and every other draw repeats that one
-
-    def item(k: int) -> tuple[FloatArray, FloatArray, FloatArray | None, FloatArray | None]:
-        a, b = (None if weights is None else weights[k] for weights in (clouds.a, clouds.b))
-        return clouds.x[k], clouds.y[k], a, b
-
-    values = np.empty(count)
+    directions = np.concatenate(list(sliced.direction_blocks(projections, d, rng, _BLOCK_VALUES)))
+    items, values = [], np.empty(count)
     for k in range(count):
-        source = deepcopy(start) if k else rng
-        values[k] = sliced.sliced_wasserstein(
-            *item(k), p=p, projections=projections, rng=source, workers=workers
-        )
+        a, b = (None if weights is None else weights[k] for weights in (clouds.a, clouds.b))
+        x, y, exponent = sliced.centred(clouds.x[k], clouds.y[k], a)
+        blocks = _in_blocks(directions, sliced.block_size(x, y))
+        values[k] = sliced.mean_over_slices(x, y, a, b, exponent, blocks, p, workers)
+        if wanted:
+            items.append((x, y, a, b, exponent))
 
     def pullback(upstream: FloatArray) -> Gradients:
-        size = max(_BLOCK_VALUES // max(clouds.x.shape[1] + clouds.y.shape[1], d), 8)
-        stacks: dict[str, Any] = dict(zip(_NAMES, clouds[:4], strict=True))
+        blocks = _in_blocks(
+            directions, max(_BLOCK_VALUES // max(clouds.x.shape[1] + clouds.y.shape[1], d), 8)
+        )
+        stacks: dict[str, Any] = dict(zip(_NAMES, clouds, strict=False))
         gradients = {name: np.zeros(stacks[name].shape) for name in wanted - {"projections"}}
-        columns = real_array(projections, "projections")
-        turns = np.zeros(columns.T.shape)
+        turns = np.zeros(directions.shape if "projections" in wanted else 0)
         for k, factor in enumerate(upstream.flat):
-            blocks = sliced.direction_blocks(projections, d, deepcopy(start), size)
-            for name, gradient in _item_gradients(*item(k), blocks, wanted, values[k], p, workers).items():
+            for name, gradient in _item_gradients(*items[k], blocks, wanted, values[k], p, workers).items():
                 total = turns if name == "projections" else gradients[name][k]
                 total += factor * gradient
-        by_columns = (
-            {"projections": through_unit_length(turns, columns.T).T} if "projections" in wanted else {}
-        )
-        return clouds.unstacked(gradients) | by_columns
+        gradients = clouds.unstacked(gradients)
+        if "projections" in wanted:
+            gradients["projections"] = through_unit_length(turns, real_array(projections, "projections").T).T
+        return gradients
 
     return Solved(values.reshape(clouds.batch), pullback)
+
+
+def _in_blocks(directions: FloatArray, size: int) -> list[FloatArray]:
+    return [directions[k : k + size] for k in range(0, len(directions), size)]
 
 
 def _item_gradients(
@@ -108,14 +107,14 @@ def _item_gradients(
     y: FloatArray,
     a: FloatArray | None,
     b: FloatArray | None,
-    blocks: Iterable[FloatArray],
+    exponent: int,
+    blocks: list[FloatArray],
     wanted: set[str],
     value: float,
     p: float,
     workers: int | None,
 ) -> dict[str, FloatArray]:
-    """Under "projections", the gradient by each unit direction."""
-    x, y, exponent = sliced.centred(x, y, a)
+    """For clouds that have been centred. Under "projections", the gradient by each unit direction."""
     turning = "projections" in wanted
     needed = wanted | {"x", "y"} if turning else wanted
     sums: dict[str, Any] = dict.fromkeys(wanted - {"projections"}, 0.0)

@@ -36,9 +36,61 @@ def test_the_cut_circle_has_an_optimal_plan(n, m, kind, p):
     a, b = (None, None) if kind == "equal" else (a, b)
     loss = partial(losses.wasserstein_1d, p=p, period=1.7)
     found = gradients(lambda u, v: loss(u, v, a, b), u, v)
-    expected = gradients(lambda u, v, a: loss(u, v, a, b), u, v, leaf(torch.ones(n) if a is None else a))
-    for each, usual in zip(found, expected[:2], strict=True):
+    masses = [torch.ones(30, size) if each is None else each for each, size in ((a, n), (b, m))]
+    masses = [each.double() / each.double().sum(1, keepdim=True) for each in masses]
+    expected = gradients(lambda u, v: losses.emd(*masses, circle_costs(u, v, p)) ** (1 / p), u, v)
+    for each, usual in zip(found, expected, strict=True):
         assert_allclose(each, usual, atol=1e-7)
+
+
+def circle_costs(u, v, p):
+    gaps = u[..., :, None] - v[..., None, :]
+    return (gaps - 1.7 * torch.round(gaps / 1.7)).abs() ** p
+
+
+@pytest.mark.parametrize("p", [1, 2, 7, 30])
+@pytest.mark.parametrize("kind", ["equal", "random", "skewed", "counts"])
+@pytest.mark.parametrize(("n", "m"), [(1, 1), (1, 4), (5, 1), (12, 12), (12, 18), (41, 23)])
+def test_the_gradient_by_weights_on_a_circle_is_an_optimal_dual(n, m, kind, p):
+    spread = torch.logspace(-4, 1, 30, dtype=torch.float64)[:, None]
+    u, v = (
+        (points(30, n) * spread + 0.85).detach(),
+        ((points(30, m) + points(30, 1)) * spread + 0.85).detach(),
+    )
+    draw = {
+        "equal": lambda size: torch.ones(30, size),
+        "random": lambda size: weights(30, size),
+        "skewed": lambda size: weights(30, size) ** 9,
+        "counts": lambda size: torch.randint(3, (30, size)) + (torch.arange(size) == 0),
+    }[kind]
+    a, b = leaf(draw(n)), leaf(draw(m))
+    distances = losses.wasserstein_1d(u, v, a, b, p=p, period=1.7)
+    by_a, by_b = torch.autograd.grad(distances.sum(), (a, b))
+    distances, totals = distances.detach()[:, None], [each.detach().sum(1, keepdim=True) for each in (a, b)]
+    # In units of W_p^p both duals have mean 0, so with 1 added their objective is the optimum.
+    first, second = by_a * totals[0] * p / distances, by_b * totals[1] * p / distances
+    costs = circle_costs(u, v, p) / distances[..., None] ** p
+    sizes = costs + first.abs()[:, :, None] + second.abs()[:, None, :] + 1
+    assert ((first[:, :, None] + second[:, None, :] + 1 - costs) / sizes).max() < 1e-8
+
+
+def test_the_gradient_by_weights_on_a_circle_forms_no_matrix():
+    u, v, a = points(100_000).detach(), points(60_000).detach() + 0.2, weights(100_000)
+    (gradient,) = gradients(lambda a: losses.wasserstein_1d(u, v, a, p=2, period=5), a)
+    step = 1e-6 * torch.cos(u * (2 * math.pi / 5))
+    ends = [fastemd.wasserstein_1d(*plain(u, v, a + sign * step), p=2, period=5) for sign in (1, -1)]
+    assert float(gradient @ step) == pytest.approx((ends[0] - ends[1]) / 2, rel=1e-4)
+
+
+@pytest.mark.parametrize("scale", [2.0**-1000, 2.0**1022])
+def test_gradients_on_a_circle_at_any_scale(scale):
+    inputs = [leaf(points(7).tanh()), leaf(points(5).tanh()), weights(7)]
+    expected = gradients(partial(losses.wasserstein_1d, p=2, period=3), *inputs)
+    scaled = leaf(inputs[0] * scale), leaf(inputs[1] * scale), inputs[2]
+    found = gradients(partial(losses.wasserstein_1d, p=2, period=3 * scale), *scaled)
+    assert_allclose(torch.cat([*found[:2], found[2] / scale]), torch.cat(expected), rtol=1e-9)
+    empty = gradients(partial(losses.wasserstein_1d, period=scale), points(0, 3), points(0, 2), weights(0, 3))
+    assert empty[2].shape == (0, 3)
 
 
 def test_line_at_infinity():

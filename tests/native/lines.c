@@ -9,6 +9,7 @@ typedef struct {
     LineCollection sides[2];
     double distances[MOST_ITEMS * MOST_ITEMS];
     LinePlans plans;
+    double *gradients[2];
     int64_t failed;
 } Lines;
 
@@ -19,8 +20,11 @@ static Status call_lines(void *arguments, Worker *worker) {
         return line_distance(worker, &lines->measure, line_item(xs, 0), line_item(ys, 0), lines->distances);
     if (lines->form == PAIRS)
         return line_pairs(worker, &lines->measure, xs, ys, lines->distances, &lines->failed);
-    if (lines->form == PLANS)
-        return line_plans(worker, lines->measure.p, xs, ys, lines->plans, &lines->failed);
+    if (lines->form == PLANS) {
+        const double ones[MOST_ITEMS] = {1, 1, 1, 1, 1};
+        TRY(line_plans(worker, lines->measure.p, xs, ys, lines->plans, &lines->failed));
+        return line_pull(worker, &(LineMeasure){.p = 1}, xs, ys, lines->plans, ones, ones, lines->gradients);
+    }
     return line_matrix(worker, lines->measure.p, xs, ys, lines->distances, &lines->failed);
 }
 
@@ -96,6 +100,7 @@ void check_line_plans(const int32_t count[2]) {
     LinePlans plan = lines.plans =
         (LinePlans){SCRATCH(int64_t, size *entries), SCRATCH(int64_t, size *entries),
                     SCRATCH(double, size *entries), SCRATCH(double, size *n), SCRATCH(double, size *m)};
+    EACH_SIDE lines.gradients[side] = SCRATCH(double, size *count[side]);
     const Status status = run_core(call_lines, &lines);
     Real largest = 0;
     for (int k = 0; k < size * (n + m); k++) largest = fmaxl(fabs(lines.sides[0].values.data[k]), largest);
@@ -104,6 +109,10 @@ void check_line_plans(const int32_t count[2]) {
     for (int item = 0; item < size; item++) {
         judge_line_plan(lines.measure.p, line_item(&lines.sides[0], item), line_item(&lines.sides[1], item),
                         plan);
+        Real pushed = 0; /* moving both samples alike changes nothing */
+        EACH_SIDE for (int32_t k = 0; k < count[side]; k++) pushed +=
+            lines.gradients[side][item * count[side] + k];
+        REQUIRE(fabs(pushed) <= TOLERANCE, "the gradients sum to %Lg", pushed);
         plan = (LinePlans){plan.rows + entries, plan.cols + entries, plan.flow + entries, plan.u + n,
                            plan.v + m};
     }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastemd._core import is_plain_vector, line_distance, line_plans, plain_total, stacked_layout
+from fastemd._core import is_plain_vector, line_distance, line_plans, plain_total
 from fastemd._inputs.arrays import FloatArray, IndexArray, mask_of, numeric_array, real_array
 from fastemd._inputs.errors import check_finite, check_weights
 from fastemd._inputs.weights import CLOSE_TOTALS
@@ -146,8 +146,7 @@ def emd_1d(
         rows, cols, flow, cost = best.rows.copy(), best.cols.copy(), best.flow, best.cost
     else:
         try:
-            xs, ys = stacked_layout(x, first, -1, ()), stacked_layout(y, second, -1, ())
-            rows, cols, flow, _, _ = line_plans(xs, ys, 1.0, False, None)
+            rows, cols, flow, _, _ = line_plans(x, y, first, second, None, None)
         except ValueError:
             rows, cols, flow, _, _ = line_plan(
                 _finite_keys(x), _finite_keys(y), first, second, names=_EMD_NAMES

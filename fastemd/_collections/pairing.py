@@ -1,6 +1,5 @@
 """Two collections and their cost, as batch, pairwise and nearest all need them."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,8 +13,8 @@ from fastemd._inputs.arrays import check_order
 from fastemd._inputs.clouds import COSINE, metric_code
 from fastemd._inputs.costs import Geometry, NativeCost, check_cost
 from fastemd._inputs.errors import InfeasibleError, Names, Rejected
-from fastemd._inputs.rules import CLOSE, DISTANCE, EQUAL, PARTIAL, VALUE, Rule
-from fastemd._inputs.weights import CLOSE_TOTALS, check_masses, read_weights
+from fastemd._inputs.rules import CLOSE, DISTANCE, EQUAL, VALUE, Rule
+from fastemd._inputs.weights import check_masses, read_weights, totals_surely_fit
 
 _FAILURES = Rejected, InfeasibleError, OverflowError
 
@@ -118,12 +117,8 @@ def _surely_fit(first: Items, second: Items, shape: tuple[int, ...], rule: Rule)
         return False
     low = first.lightest if first.lightest < second.lightest else second.lightest
     high = first.heaviest if first.heaviest > second.heaviest else second.heaviest
-    if first.faulty >= 0 or second.faulty >= 0 or not 0 < low <= high < math.inf:
-        return False
-    if rule[0] != CLOSE:
-        return rule[0] != PARTIAL or rule[1] <= low
     exact = first.counts is not None and second.counts is not None
-    return high == low if exact else high - low < CLOSE_TOTALS / 2 * low
+    return first.faulty < 0 and second.faulty < 0 and totals_surely_fit(low, high, rule, exact)
 
 
 def _suspects(first: Items, second: Items, cost: NativeCost) -> Iterator[tuple[int, int]]:

@@ -120,6 +120,11 @@ cdef bint holds_counts(object value) except -1:
     return True
 
 
+def valid_total(cnp.ndarray weights):
+    """The sum of a clean float64 array. It is not finite if a weight is negative or not finite."""
+    return sum_values(<double *>data(weights), cnp.PyArray_SIZE(weights), 0)
+
+
 def read_cloud(value, weights, str name, str weights_name):
     """As in fastemd/_inputs/clouds.py."""
     points, masses = plain_to_doubles(value), plain_to_doubles(weights)

@@ -22,12 +22,24 @@ cdef extern from "transport/duals.h" nogil:
         Metric metric
         double p
     Status cost_prepare(Cost *cost, Worker *worker)
-    double cost_of_pair(const Cost *cost, int32_t row, int32_t col)
     Status conjugate_duals(const Cost *cost, Worker *worker, Side side, const double *duals, double slack,
                            double *conjugate)
 
 cdef extern from "cost/farthest.h" nogil:
     Status largest_cost(const Cost *cost, Worker *worker, double *largest)
+
+cdef extern from "certify/audit.h" nogil:
+    ctypedef struct Claim:
+        int64_t entries
+        const int64_t *ends[2]
+        const double *flow
+        const double *duals[2]
+        const double *weights[2]
+        double mass, half_limit, tolerance
+    ctypedef struct Audit:
+        c_bool is_plan, duals_feasible
+        double marginal_error, dual_violation, gap, gap_size, cost, cost_size
+    Status audit_claim(const Claim *claim, const Cost *cost, Worker *worker, Audit *audit)
 
 from fastemd._inputs import costs as any_costs
 from fastemd._inputs.costs import MOST_BINS, Geometry
@@ -131,17 +143,29 @@ cdef class PreparedCost:
             worker_close(&worker)
         call.check(status)
 
-    def pairs(self, rows, cols):
-        cdef cnp.ndarray ends = cnp.PyArray_FROM_OTF([rows, cols], cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY)
-        cdef cnp.npy_intp k, count = ends.shape[1]
-        cdef int64_t *first = <int64_t *>data(ends) + count * self.cost.transposed
-        cdef int64_t *second = <int64_t *>data(ends) + count * (1 - self.cost.transposed)
-        costs = new_vector(count, cnp.NPY_DOUBLE)
-        for k in range(count):
-            if not (0 <= first[k] < self.cost.count[0] and 0 <= second[k] < self.cost.count[1]):
-                raise IndexError(f"pair {k} lies outside the cost")
-            (<double *>data(costs))[k] = cost_of_pair(&self.cost, first[k], second[k])
-        return costs
+    def audit(self, tuple ends, flow, tuple duals, tuple weights, double mass, double half_limit, double tolerance):
+        """An Audit, from clean arrays of int64 and float64; None if they are not even a plan of the right shape."""
+        cdef Claim claim
+        claim.entries, claim.flow = cnp.PyArray_SIZE(ends[0]), <double *>data(flow)
+        claim.mass, claim.half_limit, claim.tolerance = mass, half_limit, tolerance
+        cdef cnp.ndarray index
+        for side in range(2):
+            index = ends[side]
+            if index.ndim != 1 or index.shape[0] != claim.entries or not are_plain_weights(flow, claim.entries):
+                return None
+            if not are_plain_weights(duals[side], bins(&self.cost, side)):
+                return None
+            claim.ends[side], claim.duals[side] = <int64_t *>data(index), <double *>data(duals[side])
+            claim.weights[side] = <double *>data(weights[side])
+        cdef Audit audit
+        cdef Call call = new_call(self.workers, None)
+        cdef Worker worker
+        with nogil:
+            worker_open(&worker, &call.host)
+            status = audit_claim(&claim, &self.cost, &worker, &audit)
+            worker_close(&worker)
+        call.check(status)
+        return audit if audit.is_plan else None
 
     def conjugate(self, column_duals, double slack):
         cdef cnp.ndarray duals = as_doubles(column_duals, "duals")

@@ -1,5 +1,7 @@
 """The weights of one transport problem: reading them, and naming the faults of a problem."""
 
+import math
+
 import numpy as np
 
 from fastemd._inputs.arrays import FloatArray, numeric_array, real_array
@@ -50,6 +52,15 @@ def check_problem(
         raise ValueError(f"{names[2]} has shape {cost.shape}, which leaves nothing to compare") from None
     check_cost(cost, names[2])
     check_masses(first, second, (EQUAL, *rule[1:]) if counts and rule[0] == CLOSE else rule, names[:2])
+
+
+def totals_surely_fit(low: float, high: float, rule: Rule, exact: bool) -> bool:
+    """Whether `check_masses` passes any valid weights with totals in this range. `exact` is for counts."""
+    if not 0 < low <= high < math.inf:
+        return False
+    if rule[0] != CLOSE:
+        return rule[0] != PARTIAL or rule[1] <= low
+    return high == low if exact else high - low < CLOSE_TOTALS / 2 * low
 
 
 def check_masses(a: FloatArray | None, b: FloatArray | None, rule: Rule, names: tuple[str, str]) -> None:

@@ -5,16 +5,16 @@
 
 typedef struct {
     Real value, weight;
-} Atom;
+} Particle;
 
 /* Ascending, with positive weights that sum to 1. */
 typedef struct {
-    Atom *atom;
+    Particle *atom;
     int64_t count;
 } Atoms;
 
 static int by_value(const void *a, const void *b) {
-    const Real first = ((const Atom *)a)->value, second = ((const Atom *)b)->value;
+    const Real first = ((const Particle *)a)->value, second = ((const Particle *)b)->value;
     return (first > second) - (first < second);
 }
 
@@ -24,16 +24,16 @@ static Real weight_at(Source source, int64_t k) {
 }
 
 static Atoms sort_atoms(Source source, Real period) {
-    Atoms atoms = {SCRATCH(Atom, source.count), 0};
+    Atoms atoms = {SCRATCH(Particle, source.count), 0};
     Real total = 0;
     for (int64_t k = 0; k < source.count; k++) {
         const Real value = period ? remainder(value_at(source, k), period) : value_at(source, k);
         if (weight_at(source, k) == 0 || isnan(value)) continue;
-        atoms.atom[atoms.count++] = (Atom){value, weight_at(source, k)};
+        atoms.atom[atoms.count++] = (Particle){value, weight_at(source, k)};
         total += weight_at(source, k);
     }
     for (int64_t k = 0; k < atoms.count; k++) atoms.atom[k].weight /= total;
-    qsort(atoms.atom, (size_t)atoms.count, sizeof(Atom), by_value);
+    qsort(atoms.atom, (size_t)atoms.count, sizeof(Particle), by_value);
     return atoms;
 }
 
@@ -79,7 +79,7 @@ static Real cdf_cost(Atoms u, Atoms v, double p, Real noise) {
     Real cost = 0, apart = 0, last = 0;
     for (int64_t i = 0, j = 0; i < u.count || j < v.count;) {
         const bool from_u = j == v.count || (i < u.count && u.atom[i].value <= v.atom[j].value);
-        const Atom atom = from_u ? u.atom[i++] : v.atom[j++];
+        const Particle atom = from_u ? u.atom[i++] : v.atom[j++];
         const Real height = fmax(fabs(apart) + noise, 0);
         if (i + j > 1 && atom.value > last)
             cost = isinf(p) ? fmax(height, cost) : cost + (atom.value - last) * power(height, p);

@@ -112,7 +112,7 @@ void check_line_plans(const int32_t count[2]) {
         Real pushed = 0; /* moving both samples alike changes nothing */
         EACH_SIDE for (int32_t k = 0; k < count[side]; k++) pushed +=
             lines.gradients[side][item * count[side] + k];
-        REQUIRE(fabs(pushed) <= TOLERANCE, "the gradients sum to %Lg", pushed);
+        REQUIRE(fabsl(pushed) <= TOLERANCE, "the gradients sum to %Lg", pushed);
         plan = (LinePlans){plan.rows + entries, plan.cols + entries, plan.flow + entries, plan.u + n,
                            plan.v + m};
     }

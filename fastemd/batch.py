@@ -7,8 +7,8 @@ Python runs per item, the items are shared among `workers` threads, and an error
 from typing import Literal
 
 from fastemd import _core
+from fastemd._collections.costs import Costs
 from fastemd._collections.each import match_each, transport_each
-from fastemd._collections.items import Costs
 from fastemd._collections.line import line_pairs
 from fastemd._collections.lists import Collection, count_items, unequal_sizes
 from fastemd._collections.pairing import on_the_line, pair_clouds

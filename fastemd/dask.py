@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fastemd import pairwise
-from fastemd._collections.items import read_histograms
+from fastemd._collections.histograms import read_histograms
 from fastemd._collections.lists import Collection, as_items, check_other_side, count_items, shares_weights
 from fastemd._inputs.arrays import FloatArray, check_order, is_sparse
 from fastemd._inputs.clouds import metric_code

@@ -3,10 +3,12 @@
 from typing import Any
 
 from fastemd import _core
-from fastemd._collections.items import Costs, Items, read_costs, read_histograms
+from fastemd._collections.costs import Costs, is_shared, read_costs
+from fastemd._collections.histograms import read_histograms
+from fastemd._collections.items import Items
 from fastemd._collections.lists import unequal_sizes
 from fastemd._collections.pairing import check_pair
-from fastemd._inputs.costs import NativeCost, check_cost, read_cost
+from fastemd._inputs.costs import check_cost, read_cost
 from fastemd._inputs.errors import Rejected
 from fastemd._inputs.rules import CLOSE, MATCHING, Rule, matching_rule
 from fastemd._results import Matching
@@ -17,7 +19,7 @@ def transport_each(
     A: object, B: object, cost: object, rule: Rule, output: int, progress: bool, workers: object
 ) -> Any:
     costs: Any = read_costs(cost, "cost")
-    shared = _is_shared(costs)
+    shared = is_shared(costs)
     if shared and A is None and B is None:
         raise ValueError("A and B are None and cost is shared; expected one of them to count the items")
     first = None if A is None else read_histograms(A, "A", costs)
@@ -41,7 +43,7 @@ def transport_each(
 
 
 def _check_item(first: Items, second: Items, costs: Any, rule: Rule, k: int) -> None:
-    name, cost = ("cost", costs) if _is_shared(costs) else (f"cost[{k}]", costs[k])
+    name, cost = ("cost", costs) if is_shared(costs) else (f"cost[{k}]", costs[k])
     native = read_cost(cost, name)
     check_cost(native, name)
     check_pair(first, second, k, k, native, name, rule)
@@ -51,7 +53,7 @@ def match_each(
     costs: Costs, cost_limit: object, maximize: bool, progress: bool, workers: object
 ) -> list[Matching]:
     native = read_costs(costs, "costs", maximize)
-    if _is_shared(native):
+    if is_shared(native):
         raise ValueError("costs is one matrix; expected three axes, or a list of matrices or cost objects")
     items = Items("costs", len(native))
     problems = _core.Problems(items, items, native, matching_rule(cost_limit, maximize), MATCHING, maximize)
@@ -63,7 +65,3 @@ def match_each(
         check_cost(read_cost(native[rejected.item], name, maximize), name, maximize)
         raise
     return matchings
-
-
-def _is_shared(costs: NativeCost | list[Any]) -> bool:
-    return not isinstance(costs, list) and len(costs.shape) == 2

@@ -47,17 +47,6 @@ def as_items(value: Collection, name: str) -> Any:
     return list(value) if is_list(value) else keep_mask(value, name)
 
 
-def join_weighted(items: Collection, weights: Collection | None) -> Joined | None:
-    """None unless `_core.join` takes both, and each item has weights of its own or none has any."""
-    masses = None if weights is None else _core.join(weights)
-    if weights is not None and (masses is None or masses[0].ndim != 1):
-        return None
-    joined = _core.join(items)
-    if joined is None or (masses is not None and masses[1].tobytes() != joined[1].tobytes()):
-        return None
-    return joined[0], joined[1], None if masses is None else masses[0]
-
-
 def join_read(
     arrays: NDArray[Any] | list[NDArray[Any]],
 ) -> tuple[FloatArray, IndexArray, NDArray[np.bool_] | None]:
@@ -96,8 +85,8 @@ class Weighted:
     def join(self) -> Joined | None:
         """The items and their weights end to end, or None if they must be read one by one."""
         if self.weights is None or not self.shares_weights:
-            return join_weighted(self.items, self.weights)
-        return join_weighted(self.items, [keep_mask(self.weights, self.weights_name)] * self.size)
+            return _core.join_weighted(self.items, self.weights)
+        return _core.join_weighted(self.items, [keep_mask(self.weights, self.weights_name)] * self.size)
 
 
 def shares_weights(weights: Collection | None, size: int, name: str, weights_name: str) -> bool:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastemd import _core
-from fastemd._collections.items import Items, holds_line_samples, read_clouds, read_histograms
+from fastemd._collections.clouds import holds_line_samples, read_clouds
+from fastemd._collections.histograms import read_histograms
+from fastemd._collections.items import Items
 from fastemd._collections.lists import Collection, check_other_side
 from fastemd._inputs.arrays import check_order
 from fastemd._inputs.clouds import COSINE, metric_code

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY, NAN, fabs, isfinite
 from libc.string cimport memcpy, memset
 
 from fastemd._inputs import clouds
-from fastemd._inputs.arrays import real_array
+from fastemd._inputs.arrays import as_array, real_array
 
 cdef enum:
     MOST_LIST_AXES = 3

@@ -38,7 +38,9 @@ def plain_total(weights, cnp.npy_intp count):
     """The sum of a plain float64 vector of that length, 1 for None, and NaN for anything else, or on overflow."""
     if weights is None:
         return 1.0
-    cdef double total = sum_values(<double *>data(weights), count, -INFINITY) if are_plain_weights(weights, count) else NAN
+    if not are_plain_weights(weights, count):
+        return NAN
+    cdef double total = sum_values(<double *>data(weights), count, -INFINITY)
     return total if isfinite(total) else NAN
 
 

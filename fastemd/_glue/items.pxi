@@ -2,6 +2,7 @@
 
 from libc.float cimport DBL_MAX
 from libc.stdint cimport INT64_MAX
+from libc.string cimport memcmp
 
 cdef extern from "batch/batch.h" nogil:
     ctypedef struct CoreItems "Items":
@@ -23,20 +24,10 @@ cdef object plain_item(object item):
         if cnp.PyArray_Check(item) and hasattr(item, "mask"):
             return None
         try:
-            item = cnp.PyArray_FROM_OF(item, cnp.NPY_ARRAY_ENSUREARRAY)
+            item = as_array(item)
         except (TypeError, ValueError):
             return None
     return item if is_real_array(item) and (<cnp.ndarray>item).ndim else None
-
-
-cdef cnp.ndarray end_to_end(cnp.ndarray like, int first_axis, cnp.npy_intp entries, object values):
-    """An array of `entries` rows that are shaped as those of `like` after `first_axis`: new, or `values` reshaped."""
-    cdef cnp.npy_intp[2] shape = [entries, like.shape[like.ndim - 1]]
-    cdef cnp.PyArray_Dims dims
-    dims.ptr, dims.len = &shape[0], like.ndim - first_axis
-    if values is None:
-        return cnp.PyArray_EMPTY(dims.len, shape, cnp.NPY_DOUBLE, 0)
-    return cnp.PyArray_Newshape(values, &dims, cnp.NPY_CORDER)
 
 
 cdef tuple join_stack(cnp.ndarray stack):
@@ -47,12 +38,16 @@ cdef tuple join_stack(cnp.ndarray stack):
     if holds_counts(stack):
         counts = new_vector(size, cnp.NPY_BOOL)
         memset(data(counts), True, size)
-    return end_to_end(stack, 1, size * length, plain_to_doubles(stack)), starts, counts
+    cdef cnp.npy_intp[2] shape = [size * length, stack.shape[stack.ndim - 1]]
+    cdef cnp.PyArray_Dims dims
+    dims.ptr, dims.len = &shape[0], stack.ndim - 1
+    return cnp.PyArray_Newshape(plain_to_doubles(stack), &dims, cnp.NPY_CORDER), starts, counts
 
 
 cdef tuple join_list(list parts):
     """Overwrites `parts`."""
-    cdef cnp.npy_intp k, size = len(parts), width = 0
+    cdef cnp.npy_intp k, size = len(parts), width = 1
+    cdef int axes = 1
     starts, counts = new_vector(size + 1, cnp.NPY_INT64), None
     cdef int64_t *start = <int64_t *>data(starts)
     cdef cnp.ndarray part
@@ -62,13 +57,16 @@ cdef tuple join_list(list parts):
         part = plain_item(parts[k])
         if part is None or part.ndim > 2:
             return None
-        if k and (part.ndim != (<cnp.ndarray>parts[0]).ndim or (part.ndim == 2 and part.shape[1] != width)):
+        if k == 0:
+            axes, width = part.ndim, part.shape[1] if part.ndim == 2 else 1
+        elif part.ndim != axes or (axes == 2 and part.shape[1] != width):
             return None
         if holds_counts(parts[k] if is_bare_list(parts[k]) else part):
             counts = cnp.PyArray_ZEROS(1, &size, cnp.NPY_BOOL, 0) if counts is None else counts
             (<cnp.npy_bool *>data(counts))[k] = True
-        parts[k], start[k + 1], width = part, start[k] + part.shape[0], part.shape[1] if part.ndim == 2 else 1
-    values = end_to_end(parts[0], 0, start[size], None) if size else new_vector(0, cnp.NPY_DOUBLE)
+        parts[k], start[k + 1] = part, start[k] + part.shape[0]
+    cdef cnp.npy_intp[2] shape = [start[size], width]
+    values = cnp.PyArray_EMPTY(axes, shape, cnp.NPY_DOUBLE, 0)
     for k in range(size):
         PyErr_CheckSignals()
         part = plain_to_doubles(parts[k])
@@ -76,7 +74,7 @@ cdef tuple join_list(list parts):
     return values, starts, counts
 
 
-def join(items):
+cpdef tuple join(items):
     """Item k as `values[starts[k] : starts[k + 1]]`, and which items came as integers, or None if none did.
 
     Takes a stack or a list of items with one or two axes. None if any is masked, malformed or made of objects.
@@ -84,6 +82,21 @@ def join(items):
     if is_real_array(items):
         return join_stack(items) if 2 <= (<cnp.ndarray>items).ndim <= 3 else None
     return join_list(list(items)) if is_bare_list(items) else None
+
+
+def join_weighted(items, weights):
+    """Values, starts and weights. None unless `join` takes both, and every item has its own weights or none has."""
+    masses, spans, _ = join(weights) or (None, None, None)
+    if weights is not None and not is_clean_vector(masses):
+        return None
+    joined = join(items)
+    if joined is None:
+        return None
+    values, starts, _ = joined
+    cdef size_t size = cnp.PyArray_NBYTES(starts)
+    if weights is not None and (<size_t>cnp.PyArray_NBYTES(spans) != size or memcmp(data(spans), data(starts), size)):
+        return None
+    return values, starts, masses
 
 
 cdef class Items:

@@ -197,7 +197,9 @@ def line_pull(cnp.ndarray x, cnp.ndarray y, plan, distances, factors, double p, 
     """The gradients of `factors @ distances` by two stacks of samples, whose LinePlan this module made."""
     cdef Layout xs = stacked_layout(x, None, -1, (x.shape[0],)), ys = stacked_layout(y, None, -1, (y.shape[0],))
     cdef LineMeasure measure = LineMeasure(p, period, False, <NanPolicy>0)
-    cdef LinePlans plans = LinePlans(<int64_t *>data(plan[0]), <int64_t *>data(plan[1]), <double *>data(plan[2]), NULL, NULL)
+    cdef LinePlans plans = LinePlans(
+        <int64_t *>data(plan.rows), <int64_t *>data(plan.cols), <double *>data(plan.flow), NULL, NULL
+    )
     distances, factors = as_doubles(distances, "distances"), as_doubles(factors, "factors")
     by_x, by_y = new_rows(x, x.shape[1], cnp.NPY_DOUBLE), new_rows(y, y.shape[1], cnp.NPY_DOUBLE)
     cdef double *given = <double *>data(distances)

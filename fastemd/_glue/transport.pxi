@@ -60,7 +60,8 @@ cdef tuple open_solution(Solution *solution, const Cost *cost, int output):
     if output == TRANSPORT:
         flow, basis = new_vector(room, cnp.NPY_DOUBLE), cnp.PyArray_EMPTY(2, basis_shape, cnp.NPY_INT32, 0)
         memset(data(basis), 0x80, cnp.PyArray_NBYTES(basis))  # unused arcs end at no bin
-    solution.ends[0], solution.ends[1], solution.flow = <int64_t *>data(rows), <int64_t *>data(cols), <double *>data(flow)
+    solution.ends[0], solution.ends[1] = <int64_t *>data(rows), <int64_t *>data(cols)
+    solution.flow = <double *>data(flow)
     solution.duals[0], solution.duals[1] = <double *>data(u), <double *>data(v)
     solution.basis[0] = <int32_t *>data(basis)
     solution.basis[1] = NULL if basis is None else solution.basis[0] + room + 1

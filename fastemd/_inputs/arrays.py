@@ -17,6 +17,13 @@ _FLOAT64 = np.dtype(np.float64)
 _KIND_NAMES = {"c": "complex numbers", "U": "text", "S": "text", "T": "text", "M": "dates", "m": "durations"}
 
 
+def as_array(value: Any) -> NDArray[Any]:
+    """`np.asarray`, less its probing of a pandas object, which searches the labels for each attribute."""
+    kind = type(value)
+    of_pandas = kind.__name__ in ("Series", "DataFrame") and kind.__module__.startswith("pandas")
+    return np.asarray(value.to_numpy() if of_pandas else value)
+
+
 def numeric_array(value: object, name: str) -> NDArray[Any]:
     """`value` as a plain array of some real dtype, not copied if it is one. A mask is ignored."""
     if type(value) is np.ndarray and value.dtype.kind in "fiub":
@@ -24,7 +31,7 @@ def numeric_array(value: object, name: str) -> NDArray[Any]:
     if not isinstance(value, _DENSE) and is_sparse(value):
         raise TypeError(f"{name} is a sparse matrix; expected a dense array")
     try:
-        array = np.asarray(value)
+        array = as_array(value)
     except ValueError as error:
         raise ValueError(f"{name} has rows of different lengths; expected a rectangular array") from error
     if array.dtype.kind in "fiub":

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastemd import _core
-from fastemd._inputs.arrays import FloatArray, IndexArray, is_sparse, mask_of
+from fastemd._inputs.arrays import FloatArray, IndexArray, as_array, is_sparse, mask_of
 from fastemd._inputs.costs import check_cost, check_size
 from fastemd._inputs.errors import InfeasibleError, Rejected, refuse_where
 from fastemd._single.line import cdf_distance, wasserstein_1d
@@ -134,7 +134,7 @@ def linear_sum_assignment(cost_matrix: ArrayLike, maximize: bool = False) -> tup
 
 
 def _match_any(value: object, maximize: bool) -> tuple[IndexArray, IndexArray]:
-    matrix = np.asarray(value)
+    matrix = as_array(value)
     if matrix.ndim != 2:
         came = "is sparse" if is_sparse(value) else f"has shape {matrix.shape}"
         raise ValueError(f"cost_matrix {came}; expected a matrix, as a dense array with two axes")

@@ -35,13 +35,13 @@ static void offer_to_columns(const Pass *pass, int32_t group, const double *best
 }
 
 /* Returns whether any offer is within reach at its true cost. */
-static bool scan_and_offer(const Pass *pass, int32_t i, Row row, const Reader *reader, bool exact,
-                           double *sum, Shortlist *list) {
+static bool scan_and_offer(const Pass *pass, int32_t i, Row row, int64_t next_row, bool exact, double *sum,
+                           Shortlist *list) {
     const Search *search = pass->search;
     double *price = &search->price[ROWS][i];
     shortlist_reset(list, search->breadth[ROWS], search->reach);
-    const double least = DISPATCH(scan_row)(row, reader->next_row, pass->offset, *price, search->fit_rows,
-                                            (uint32_t)i, sum, list);
+    const double least =
+        DISPATCH(scan_row)(row, next_row, pass->offset, *price, search->fit_rows, (uint32_t)i, sum, list);
     if (search->fit_rows) *price = lesser(least, *price);
     if (search->reach == INFINITY) search->floor[i] = list->threshold + *price - 0x1p-51 * fabs(*price);
     Arc *slots = offer_slots(search, ROWS, i, list->count);
@@ -65,7 +65,7 @@ static Status resolve_bounds(const Pass *pass, Reader *reader, int32_t i, double
         reader->buffer[j] = doubtful ? source_cost(pass->source, i, j) : INFINITY;
         TRY(worker_spend(reader->worker, 1 + doubtful * pass->source->cost->dimensions));
     }
-    scan_and_offer(pass, i, row, reader, true, sum, list);
+    scan_and_offer(pass, i, row, 0, true, sum, list);
     return STATUS_OK;
 }
 
@@ -88,7 +88,7 @@ static Status search_group(void *context, Worker *worker, int64_t group) {
             DISPATCH(row_minimum)(row, reader.next_row, pass->offset) - search->price[ROWS][i] >=
                 search->reach)
             continue;
-        if (!scan_and_offer(pass, i, row, &reader, !reader.bounds, sum, &list) && reader.bounds &&
+        if (!scan_and_offer(pass, i, row, reader.next_row, !reader.bounds, sum, &list) && reader.bounds &&
             list.count == list.wanted)
             TRY(resolve_bounds(pass, &reader, i, sum, &list));
         if (list.count > 0 && search->breadth[COLS] > 0)

@@ -7,6 +7,16 @@
 /* With fewer rows, the columns' least costs are estimate enough. */
 enum { LEAST_BID = TUNED(40, 10) };
 
+/* From the columns' least costs, which stand in their place. */
+static void turn_into_prices(Matcher *matcher) {
+    double *price = matcher->frontier.price;
+    for (int32_t j = 0; j < matcher->width; j++) price[j] = price[j] < INFINITY ? -price[j] : 0;
+}
+
+static void note_price_sizes(Matcher *matcher) {
+    for (int32_t j = 0; j < matcher->cols; j++) matcher->past_prices += fabs(matcher->frontier.price[j]);
+}
+
 /* Gives each column the least price that the duals of every `step`-th row allow. Without a `sample` those
  * duals are 0. With spare columns, which must end cheapest, all prices are. */
 static Status fit_prices(Matcher *matcher, int32_t step, const Pairs *sample) {
@@ -18,7 +28,7 @@ static Status fit_prices(Matcher *matcher, int32_t step, const Pairs *sample) {
         const double dual = sample ? sample->paid[k] + sample->price[sample->partner[0][k]] : 0;
         DISPATCH(column_minima)(row, -dual, price);
     }
-    for (int32_t j = 0; j < matcher->width; j++) price[j] = price[j] < INFINITY ? -price[j] : 0;
+    turn_into_prices(matcher);
     return STATUS_OK;
 }
 
@@ -53,7 +63,7 @@ Status join_from_estimates(Matcher *matcher, bool must_finish) {
     if (bids) TRY(bid_on_table(&matcher->reader, matcher->cols, zeros, matcher->frontier.price, &settled));
     if (!settled && !must_finish) return STATUS_OK;
     if (!settled) TRY(price_by_sample(matcher, &source));
-    for (int32_t j = 0; j < matcher->cols; j++) matcher->past_prices += fabs(matcher->frontier.price[j]);
+    note_price_sizes(matcher);
     const Patience patience = must_finish ? ALWAYS : IF_HOPEFUL;
     TRY(join_all(matcher, patience));
     if (matcher->outcome != JOINED || matcher->rows == matcher->cols) return STATUS_OK;
@@ -63,14 +73,12 @@ Status join_from_estimates(Matcher *matcher, bool must_finish) {
 Status join_from_minima(Matcher *matcher) {
     /* Columns that may stay unmatched must keep the least price. */
     if (matcher->rows < matcher->cols || matcher->limit < INFINITY) return join_rest(matcher, IF_HOPEFUL);
-    const Cost *cost = matcher->reader.source->cost;
-    double *price = matcher->frontier.price;
-    for (int32_t j = 0; j < matcher->cols; j++) price[j] = -INFINITY;
-    for (int64_t at = 0; at < cost->starts[matcher->rows]; at++)
-        price[cost->indices[at]] = greater(-cost->scale * matrix_value(cost, at), price[cost->indices[at]]);
-    for (int32_t j = 0; j < matcher->cols; j++) {
-        if (price[j] == -INFINITY) return matcher->outcome = BLOCKED, STATUS_OK;
-        matcher->past_prices += fabs(price[j]);
-    }
+    double *price = matcher->frontier.price,
+           *zeros = memset(matcher->paid, 0, (size_t)matcher->rows * sizeof *zeros);
+    for (int32_t j = 0; j < matcher->cols; j++) price[j] = INFINITY;
+    TRY(sparse_method.envelope(matcher->reader.source, matcher->reader.worker,
+                               &(Envelope){COLS, zeros, .least = price}));
+    turn_into_prices(matcher);
+    note_price_sizes(matcher);
     return join_all(matcher, IF_HOPEFUL);
 }

@@ -34,6 +34,7 @@ static bool sample_costs(const CostSource *source, double costs[SIZE][SIZE]) {
 bool has_smooth_costs(const CostSource *source) {
     if (source->method == &kd_method || source->cost->kind == COST_SPARSE)
         return source->method == &kd_method;
+    if (source->sites[ROWS].count == 1 || source->sites[COLS].count == 1) return true; /* as on a line */
     double costs[SIZE][SIZE], squares = 0, fourths = 0;
     if (!sample_costs(source, costs)) return false;
     for (int i = 0; i < SIZE; i++)

@@ -66,14 +66,26 @@ void pieces_review(Pieces *pieces, Tree *tree) {
     if (!tree->pieces && pieces->excess > worth && !tree->careful) cut(pieces, tree);
 }
 
-/* Splits a piece at the arc above `cut`. The part with less under it gets the new number, so that a node with
- * very many leaves, such as the slack, is not walked each time. */
+/* Walks both parts of a piece in step, passing over the pieces that hang from them, until one ends. */
+static bool upper_is_smaller(const Tree *tree, int32_t top, int32_t cut) {
+    const int32_t *of_node = tree->pieces->of_node, *next = tree->next, *last = tree->last,
+                  own = of_node[cut];
+    for (int32_t upper = top, lower = cut;;) {
+        lower = next[of_node[lower] == own ? lower : last[lower]];
+        if (lower == next[last[cut]]) return false;
+        upper = next[of_node[upper] == own && upper != cut ? upper : last[upper]];
+        if (upper == next[last[top]]) return true;
+    }
+}
+
+/* Splits a piece at the arc above `cut`. The smaller part gets the new number, so that a node with very many
+ * leaves, such as the slack, is not walked each time. */
 static int32_t split(Tree *tree, int32_t cut) {
     Pieces *pieces = tree->pieces;
     const int32_t old = pieces->of_node[cut];
     int32_t top = cut, work = 0;
     while (top != tree->root && pieces->of_node[tree->parent[top]] == old) top = tree->parent[top];
-    const bool upper = tree->node[top].size < 2 * (int64_t)tree->moved;
+    const bool upper = upper_is_smaller(tree, top, cut);
     const int32_t added = add_piece(pieces, upper ? pieces->piece[old].parent : old, pieces->offset[old]);
     int32_t k = upper ? top : cut;
     const int32_t end = tree->next[tree->last[k]];

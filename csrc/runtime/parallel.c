@@ -1,15 +1,11 @@
-#define _POSIX_C_SOURCE 200809L
 #include "runtime/parallel.h"
-
-#include <pthread.h>
-#include <time.h>
 
 #include "runtime/numeric.h"
 
 /* Starting and joining a thread takes about 50 microseconds. */
 static const double NANOSECONDS_PER_THREAD = 200e3;
 static const double NANOSECONDS_PER_CHUNK = 20e3;
-enum { MOST_THREADS = 256, STACK_BYTES = 1 << 20, WAIT_NANOSECONDS = 10000000, CANCELLED = -1 };
+enum { CANCELLED = -1 };
 
 struct Team {
     Task task;
@@ -17,9 +13,7 @@ struct Team {
     int64_t count, chunk, item_nanoseconds;
     _Atomic int64_t failed_item; /* count while nothing has failed; later items are dropped */
     Status status;
-    int running;
     pthread_mutex_t lock;
-    pthread_cond_t finished;
     /* These two change all the time, so they share no cache line with the rest. */
     _Alignas(64) _Atomic int64_t next;
     _Atomic int64_t done;
@@ -63,7 +57,8 @@ Status serial_for(Worker *worker, int64_t count, double item_nanoseconds, Task t
     return status;
 }
 
-static void run_chunks(Team *team, Worker *worker) {
+static void run_chunks(void *context, Worker *worker) {
+    Team *team = context;
     worker->team = team;
     for (int64_t first; (first = atomic_fetch_add(&team->next, team->chunk)) < team->failed_item;) {
         const int64_t end = min_int(first + team->chunk, team->count);
@@ -79,50 +74,11 @@ static void run_chunks(Team *team, Worker *worker) {
     }
 }
 
-static void *run_thread(void *argument) {
-    Team *team = argument;
-    Worker worker;
-    worker_open(&worker, NULL);
-    run_chunks(team, &worker);
-    worker_close(&worker);
-    pthread_mutex_lock(&team->lock);
-    team->running--;
-    pthread_cond_signal(&team->finished);
-    pthread_mutex_unlock(&team->lock);
-    return NULL;
-}
-
-/* A thread that cannot be started leaves its share to the others. */
-static int start_threads(Team *team, pthread_t *threads, int wanted) {
-    pthread_attr_t attributes;
-    if (wanted == 0 || pthread_attr_init(&attributes) != 0) return 0;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int started = 0;
-    pthread_mutex_lock(&team->lock);
-    while (started < wanted && pthread_create(&threads[started], &attributes, run_thread, team) == 0)
-        started++;
-    team->running = started;
-    pthread_mutex_unlock(&team->lock);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 /* The caller goes on listening for Ctrl-C while the others finish. */
-static void await_threads(Team *team, Worker *worker) {
+static void await_crew(Team *team, Worker *worker) {
     worker->item = CANCELLED;
-    pthread_mutex_lock(&team->lock);
-    while (team->running > 0) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + WAIT_NANOSECONDS) / 1000000000;
-        until.tv_nsec = (until.tv_nsec + WAIT_NANOSECONDS) % 1000000000;
-        pthread_cond_timedwait(&team->finished, &team->lock, &until);
-        if (team->failed_item == CANCELLED) continue;
-        pthread_mutex_unlock(&team->lock);
-        if (worker_poll(worker) != STATUS_OK) team_cancel(team);
-        pthread_mutex_lock(&team->lock);
-    }
-    pthread_mutex_unlock(&team->lock);
+    while (!crew_await(&worker->crew))
+        if (team->failed_item != CANCELLED && worker_poll(worker) != STATUS_OK) team_cancel(team);
 }
 
 static int count_threads(Host *host, int64_t count, double nanoseconds) {
@@ -146,16 +102,12 @@ Status parallel_for(Worker *worker, int64_t count, double item_nanoseconds, Task
         .item_nanoseconds = nanoseconds,
         .failed_item = count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .finished = PTHREAD_COND_INITIALIZER,
     };
-    pthread_t threads[MOST_THREADS];
-    const int wanted = count_threads(worker->host, count, (double)nanoseconds * (double)count) - 1;
-    const int started = start_threads(&team, threads, wanted);
+    const int others = count_threads(worker->host, count, (double)nanoseconds * (double)count) - 1;
+    if (others > 0) crew_post(&worker->crew, others, run_chunks, &team);
     run_chunks(&team, worker);
-    await_threads(&team, worker);
-    for (int t = 0; t < started; t++) pthread_join(threads[t], NULL);
+    if (others > 0) await_crew(&team, worker);
     worker->team = NULL;
-    pthread_cond_destroy(&team.finished);
     pthread_mutex_destroy(&team.lock);
     if (failed_item) *failed_item = team.failed_item;
     return team.status;

@@ -1,5 +1,4 @@
-/* The batch driver: one loop over independent items, for collections and for pricing passes alike.
- * Threads live for one loop only, so nothing is left to go wrong after fork. */
+/* The batch driver: one loop over independent items, for collections and for pricing passes alike. */
 #pragma once
 
 #include "runtime/worker.h"

@@ -24,9 +24,13 @@ void worker_open(Worker *worker, Host *host) {
     worker->credit = CREDIT_NANOSECONDS;
     worker->next_poll = 0;
     worker->progress = (Progress){0};
+    worker->crew.size = 0;
 }
 
-void worker_close(Worker *worker) { arena_close(&worker->arena); }
+void worker_close(Worker *worker) {
+    crew_dismiss(&worker->crew);
+    arena_close(&worker->arena);
+}
 
 Status worker_poll(Worker *worker) {
     worker->credit = CREDIT_NANOSECONDS;

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "runtime/arena.h"
+#include "runtime/crew.h"
 #include "runtime/status.h"
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct Team Team;
 
-typedef struct {
+struct Worker {
     Arena arena;
     Host *host;       /* NULL on the threads that the core starts */
     Team *team;       /* the parallel loop that this worker is in, or NULL */
@@ -32,7 +33,8 @@ typedef struct {
     int64_t credit;
     double next_poll;
     Progress progress;
-} Worker;
+    Crew crew; /* of the calling thread */
+};
 
 void worker_open(Worker *worker, Host *host);
 void worker_close(Worker *worker);

@@ -7,6 +7,11 @@
 /* With fewer rows, the columns' least costs are estimate enough. */
 enum { LEAST_BID = TUNED(40, 10) };
 
+/* Those must end with the least price, so all must start with it. */
+static bool may_leave_columns(const Matcher *matcher) {
+    return matcher->rows < matcher->cols || matcher->limit < INFINITY;
+}
+
 /* From the columns' least costs, which stand in their place. */
 static void turn_into_prices(Matcher *matcher) {
     double *price = matcher->frontier.price;
@@ -43,7 +48,7 @@ static Status price_by_sample(Matcher *matcher, const CostSource *source) {
     bool solved = false;
     const Status status =
         matcher->rows == matcher->cols && has_smooth_costs(source)
-            ? match_by_paths(&sample, INFINITY, false, matcher->reader.worker, &pairs, &solved)
+            ? match_by_paths(&sample, INFINITY, NULL, matcher->reader.worker, &pairs, &solved)
             : STATUS_OK;
     if (status != STATUS_INFEASIBLE) TRY(status);
     return solved ? fit_prices(matcher, STEP, &pairs) : fit_prices(matcher, 1, NULL);
@@ -71,8 +76,7 @@ Status join_from_estimates(Matcher *matcher, bool must_finish) {
 }
 
 Status join_from_minima(Matcher *matcher) {
-    /* Columns that may stay unmatched must keep the least price. */
-    if (matcher->rows < matcher->cols || matcher->limit < INFINITY) return join_rest(matcher, IF_HOPEFUL);
+    if (may_leave_columns(matcher)) return join_rest(matcher, IF_HOPEFUL);
     double *price = matcher->frontier.price,
            *zeros = memset(matcher->paid, 0, (size_t)matcher->rows * sizeof *zeros);
     for (int32_t j = 0; j < matcher->cols; j++) price[j] = INFINITY;
@@ -81,4 +85,17 @@ Status join_from_minima(Matcher *matcher) {
     turn_into_prices(matcher);
     note_price_sizes(matcher);
     return join_all(matcher, IF_HOPEFUL);
+}
+
+bool price_from_duals(Matcher *matcher, const Cost *cost, const double *duals) {
+    if (may_leave_columns(matcher)) return false;
+    double *price = matcher->frontier.price, mean = 0;
+    for (int32_t j = 0; j < matcher->cols; j++)
+        mean += (price[j] = -cost_to_solver(cost, duals[j])) / matcher->cols;
+    for (int32_t j = 0; j < matcher->cols; j++) price[j] -= mean;
+    note_price_sizes(matcher);
+    if (matcher->past_prices < LARGEST_SAFE_COST) return true;
+    memset(price, 0, (size_t)matcher->cols * sizeof *price);
+    matcher->past_prices = 0;
+    return false;
 }

@@ -6,7 +6,7 @@
 
 /* Up to this, a cost is written out as a matrix, and paths from any prices beat the simplex. */
 enum { MOST_SMALL_PAIRS = TUNED(300 * 300, 10 * 10) };
-/* Between these sizes, estimated prices pay. Above them the table no longer fits a cache. Its rows must
+/* Between these sizes, paths from estimated prices pay. Above them the rows no longer fit a cache. They must
  * fill a vector. */
 enum { LEAST_ESTIMATED = TUNED(12, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 24) };
 /* With fewer rows, a sample of the costs takes longer than it could save. */
@@ -18,7 +18,7 @@ enum { THIN = TUNED(8, 2) };
 
 typedef struct {
     Side short_side; /* plays the rows */
-    bool small, thin, estimated;
+    bool small, thin, estimated, warm;
     Patience patience; /* of the first try */
 } Route;
 
@@ -33,6 +33,7 @@ static Route choose_route(const Cost *cost, double limit, bool warm) {
                             (cost->kind == COST_POINTS && cost->dimensions <= MOST_RECOMPUTED_DIMENSIONS);
     route.estimated = rows >= LEAST_ESTIMATED && cols <= MOST_ESTIMATED && nearly_square &&
                       limit == INFINITY && !route.thin && (route.small || (quick_rows && !warm));
+    route.warm = warm && (route.thin || cols <= MOST_ESTIMATED);
     /* With about two entries a row, searches hardly branch. */
     const bool stringy = route.thin && 2 * cost->starts[cost->count[ROWS]] <= 5 * rows;
     route.patience = route.small && !route.estimated ? ALWAYS : stringy ? IF_HOPEFUL : IF_EASY;
@@ -63,8 +64,9 @@ static Status persist_if_tied(Matcher *matcher, Route route) {
     return route.thin ? join_from_minima(matcher) : join_rest(matcher, IF_TIED);
 }
 
-Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker, Pairs *pairs, bool *solved) {
-    const Route route = choose_route(cost, limit, warm);
+Status match_by_paths(const Cost *cost, double limit, const double *warm, Worker *worker, Pairs *pairs,
+                      bool *solved) {
+    const Route route = choose_route(cost, limit, warm != NULL);
     *solved = false;
     if (cost->kind != COST_DENSE && !route.small && !route.thin && !route.estimated) return STATUS_OK;
     Cost turned;
@@ -72,7 +74,8 @@ Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker,
     Matcher matcher;
     TRY(open_source(cost, route, worker, &turned, &source));
     TRY(open_matcher(&source, cost->count[!route.short_side], limit, worker, &matcher));
-    TRY(join_all(&matcher, route.patience));
+    const bool priced = route.warm && price_from_duals(&matcher, cost, warm);
+    TRY(join_all(&matcher, priced && route.patience == IF_EASY ? IF_WARM : route.patience));
     if (matcher.outcome == TOO_FAR && matcher.rows >= LEAST_SAMPLED) TRY(persist_if_tied(&matcher, route));
     if (matcher.outcome == TOO_FAR && route.estimated) TRY(join_from_estimates(&matcher, route.small));
     *solved = matcher.outcome == JOINED && prices_are_sound(&matcher);

@@ -3,7 +3,7 @@
 
 #include "matching/paths.h"
 
-/* Optimal pairs.  */
+/* Optimal pairs. */
 typedef struct {
     Side short_side;
     double limit;        /* what a pair must beat, or infinity if the short side must all be matched */
@@ -12,8 +12,8 @@ typedef struct {
     double *price;       /* by the long side: minus the dual */
 } Pairs;
 
-/* Gives up, with `*solved` false, where the simplex would be more exact, or quicker, as it is from a `warm`
- * start. An unchecked cost that holds a bad or huge value is never solved, but may be reported as
- * infeasible. */
-CHECKED Status match_by_paths(const Cost *cost, double limit, bool warm, Worker *worker, Pairs *pairs,
-                              bool *solved);
+/* Gives up, with `*solved` false, where the simplex would be more exact, or quicker. `warm` is NULL, or
+ * the columns' duals in an earlier solution. An unchecked cost that holds a bad or huge value is never
+ * solved, but may be reported as infeasible. */
+CHECKED Status match_by_paths(const Cost *cost, double limit, const double *warm, Worker *worker,
+                              Pairs *pairs, bool *solved);

@@ -131,10 +131,11 @@ static int64_t allowance(const Matcher *matcher, double share, double each) {
     return (int64_t)(4 + matcher->rows / 16 + share * matcher->rows * (each + 16 * spare));
 }
 
-/* Half of what random costs would bring. */
-static int64_t allowed_to_wait(const Matcher *matcher) {
+/* Half of what random costs would bring. Earlier prices tie each row to several columns, so bring as much. */
+static int64_t allowed_to_wait(const Matcher *matcher, Patience patience) {
+    if (patience >= IF_TIED) return matcher->rows;
     const double share = (double)matcher->next_row / matcher->rows;
-    return allowance(matcher, share, share / 4);
+    return allowance(matcher, share, share * (patience == IF_WARM ? 0.5 : 0.25));
 }
 
 /* Up to the end of the next search. Giving up should waste no more than the other solvers take. */
@@ -144,7 +145,7 @@ static int64_t allowed_detours(const Matcher *matcher, Patience patience) {
     const double share = (matcher->served + 1.0) / (double)max_int(matcher->arrived, 1);
     /* The last searches are the long ones, but the larger the matrix, the sooner an auction wins. */
     const double late = share >= 0.5 ? greater(24 - matcher->cols / 50.0, 0) : 0;
-    return allowance(matcher, share, patience == IF_TIED ? 8 + late : 4);
+    return allowance(matcher, share, patience == IF_TIED ? 8 + late : patience == IF_WARM ? 6 : 4);
 }
 
 /* `col` is the row's nearest. */
@@ -173,8 +174,7 @@ Status join_rest(Matcher *matcher, Patience patience) {
         TRY(start(matcher, row, &nearest));
         if (distance_to(matcher, nearest) < matcher->limit && matcher->owner[nearest] != FREE) {
             matcher->waiting[matcher->arrived++] = row;
-            if (patience == IF_EASY && matcher->arrived > allowed_to_wait(matcher))
-                matcher->outcome = TOO_FAR;
+            if (matcher->arrived > allowed_to_wait(matcher, patience)) matcher->outcome = TOO_FAR;
         } else {
             TRY(join(matcher, row, nearest, patience));
         }

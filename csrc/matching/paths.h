@@ -37,7 +37,7 @@ CHECKED Status open_matcher(const CostSource *source, int32_t cols, double limit
                             Matcher *matcher);
 
 /* How many detours to allow before the outcome is TOO_FAR. */
-typedef enum { IF_EASY, IF_TIED, IF_HOPEFUL, ALWAYS } Patience;
+typedef enum { IF_EASY, IF_WARM, IF_TIED, IF_HOPEFUL, ALWAYS } Patience;
 
 /* From no pairs, and the prices as they are. */
 CHECKED Status join_all(Matcher *matcher, Patience patience);

@@ -33,7 +33,7 @@ static Status solve_by_paths(const Problem *problem, const Masses *masses, Worke
     const bool optional = problem->totals == TOTALS_OPTIONAL;
     const double limit =
         optional ? lesser(cost_to_solver(cost, problem->penalty), LARGEST_SAFE_COST) : INFINITY;
-    TRY(match_by_paths(cost, limit, problem->warm.duals[ROWS] != NULL, worker, &pairs, solved));
+    TRY(match_by_paths(cost, limit, problem->warm.duals[COLS], worker, &pairs, solved));
     if (!*solved) return STATUS_OK;
     const double sum = pairs_cost(cost, &pairs);
     if (may_need_refitting(cost) &&

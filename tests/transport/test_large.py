@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from exact_transport import assert_optimal
 from families import CLOUDS, draw_weights
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.spatial.distance import cdist
 
 import fastemd
@@ -87,6 +87,23 @@ def test_warm_start_changes_no_cost(change, form):
         plan = fastemd.solve(a, b, cost, mass=mass, warm_start=earlier)
         assert fastemd.certify(plan, a, b, cost, mass=mass).ok
         assert plan.cost == pytest.approx(fastemd.emd(a, b, cost, mass=mass), rel=1e-11)
+
+
+@pytest.mark.parametrize("size", [5, 40, 330])
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e12, 1e300, -1])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, "sparse"])
+def test_a_matching_starts_from_duals_of_any_size(size, scale, form):
+    rng = np.random.default_rng(size)
+    x, y = rng.random((2, size, 2))
+    before, cost = cdist(x, y), cdist(rng.normal(x, 0.003), y)
+    if form == "sparse":
+        allowed = (rng.random(cost.shape) < 4 / size) | np.eye(size, dtype=bool)
+        before, cost = (csr_array(matrix * allowed) for matrix in (before, cost))
+    else:
+        cost = form(cost)
+    plan = fastemd.solve(None, None, cost, warm_start=fastemd.solve(None, None, scale * before))
+    assert fastemd.certify(plan, None, None, cost).ok
+    assert plan.cost == pytest.approx(fastemd.emd(None, None, cost), rel=1e-11)
 
 
 def test_integer_shift():

@@ -69,6 +69,10 @@ static Status resolve_bounds(const Pass *pass, Reader *reader, int32_t i, double
     return STATUS_OK;
 }
 
+static inline bool is_settled(const Search *search, int32_t i) {
+    return search->floor[i] - search->price[ROWS][i] >= search->reach;
+}
+
 static Status search_group(void *context, Worker *worker, int64_t group) {
     const Pass *pass = context;
     const Search *search = pass->search;
@@ -79,15 +83,15 @@ static Status search_group(void *context, Worker *worker, int64_t group) {
     for (int64_t j = 0; j < pass->padded; j++) best[j] = INFINITY;
     for (int32_t i = (int32_t)group; i < pass->source->sites[ROWS].count; i += pass->groups) {
         offer_slots(search, ROWS, i, 0);
-        if (search->floor[i] >= search->price[ROWS][i]) continue;
+        if (is_settled(search, i)) continue;
         Row row;
         Shortlist list;
         TRY(reader_row(&reader, i, &row));
         /* Most rows have nothing within reach, and this is the quickest way to tell. */
-        if (search->reach < INFINITY &&
-            DISPATCH(row_minimum)(row, reader.next_row, pass->offset) - search->price[ROWS][i] >=
-                search->reach)
-            continue;
+        if (search->reach < INFINITY)
+            search->floor[i] =
+                greater(DISPATCH(row_minimum)(row, reader.next_row, pass->offset), search->floor[i]);
+        if (is_settled(search, i)) continue;
         if (!scan_and_offer(pass, i, row, reader.next_row, !reader.bounds, sum, &list) && reader.bounds &&
             list.count == list.wanted)
             TRY(resolve_bounds(pass, &reader, i, sum, &list));

@@ -34,7 +34,8 @@ HEADERS = sorted(glob("csrc/*/*.h"))
 def choose_variants(compiler: list[str]) -> dict[str, list[str]]:
     """Flags by instruction set, for the compiler's target, which need not be this machine."""
     macros = subprocess.check_output([*compiler, "-dM", "-E", "-xc", "-"], input="", text=True).split()
-    variants = {"baseline": ["-DVECTOR_BYTES=16"]}
+    # Packing both halves of an error-free sum into one vector makes each step wait for its rounding error.
+    variants = {"baseline": ["-DVECTOR_BYTES=16", "-fno-tree-slp-vectorize"]}
     if "__x86_64__" in macros:
         wide = AVX2 + UNALIGNED_SPILLS if "_WIN64" in macros and "__clang__" not in macros else AVX2
         emulated = "EMULATE_AVX512" in macros  # see csrc/runtime/vector.h

@@ -52,6 +52,8 @@ static inline int most_violated(const Simplex *simplex, const Arc **violated, in
 
 static Status pivot_on_list(Simplex *simplex, ArcList *list, Pieces *pieces, int64_t *pivots_left) {
     const Arc *violated[LONGEST_BLOCK];
+    /* Outside the stages, the trees are large and there are fewer violated arcs to choose from. */
+    const int boost = simplex->hurried ? 1 : 2;
     double pivot_work = 0;                          /* a running mean */
     int64_t priced = 0, left_before = *pivots_left; /* of this sweep through the list */
     for (int64_t clean = 0; clean < list->count && *pivots_left > 0;) {
@@ -60,7 +62,7 @@ static Status pivot_on_list(Simplex *simplex, ArcList *list, Pieces *pieces, int
             priced = 0, left_before = *pivots_left;
         }
         const int64_t wanted =
-            min_int(SHORTEST_BLOCK + (int64_t)(list->choosy * 0.3 * pivot_work), LONGEST_BLOCK);
+            min_int(boost * SHORTEST_BLOCK + (int64_t)(list->choosy * 0.3 * pivot_work), LONGEST_BLOCK);
         const int64_t block = min_int(wanted, list->count - list->next);
         int found =
             find_violated(simplex, list->arcs + list->next, list->arcs + list->next + block, violated);
@@ -68,7 +70,8 @@ static Status pivot_on_list(Simplex *simplex, ArcList *list, Pieces *pieces, int
         clean = found ? 0 : clean + block;
         int64_t work = 0;
         priced += block;
-        for (int turns = 1 + found / 4, best; turns > 0 && (!list->choosy || work < 6 * block); turns--) {
+        for (int turns = 1 + found * boost / 4, best; turns > 0 && (!list->choosy || work < 6 * block);
+             turns--) {
             if ((best = most_violated(simplex, violated, found)) < 0) break;
             const int32_t touched = tree_pivot(&simplex->tree, *violated[best]);
             pieces_review(pieces, &simplex->tree);

@@ -90,7 +90,7 @@ enum { MOST_REPEATS = 64 };
 /* Pivots at one penalty. If another stage is sure to follow, it will undo the last few pivots of this one, so
  * they may be left out. */
 static Status run_stage(Simplex *simplex, bool may_hurry, double *unplaced) {
-    simplex->hurried = may_hurry && simplex->pricer->replenish;
+    simplex->hurried = may_hurry && simplex->pricer->replenish && unplaced_weight(simplex) > 0;
     TRY(descend(simplex));
     *unplaced = unplaced_weight(simplex);
     if (simplex->hurried && *unplaced < DUST * simplex->total) return run_stage(simplex, false, unplaced);

@@ -6,8 +6,6 @@
 
 /* Up to this, a cost is written out as a matrix, and paths from any prices beat the simplex. */
 enum { MOST_SMALL_PAIRS = TUNED(300 * 300, 10 * 10) };
-/* The same for a sparse matrix whose searches would branch widely. */
-enum { MOST_BUSHY_PAIRS = TUNED(240 * 240, 9 * 9) };
 /* Between these sizes, paths from estimated prices pay. Above them the rows no longer fit a cache. They must
  * fill a vector. */
 enum { LEAST_ESTIMATED = TUNED(12, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 24) };
@@ -15,8 +13,6 @@ enum { LEAST_ESTIMATED = TUNED(12, WIDEST_LANES), MOST_ESTIMATED = TUNED(1200, 2
 enum { LEAST_SAMPLED = TUNED(100, 0) };
 /* Rows of points in more dimensions are too slow to compute again for each path. */
 enum { MOST_RECOMPUTED_DIMENSIONS = 16 };
-/* A sparse matrix with under one entry in this many pairs is searched entry by entry. */
-enum { THIN = TUNED(8, 2) };
 
 typedef struct {
     Side short_side; /* plays the rows */
@@ -28,20 +24,19 @@ static Route choose_route(const Cost *cost, double limit, bool warm) {
     Route route = {.short_side = cost->count[COLS] < cost->count[ROWS]};
     const int64_t rows = cost->count[route.short_side], cols = cost->count[!route.short_side];
     const int64_t pairs = rows * cols;
-    const int64_t entries = cost->kind == COST_SPARSE ? cost->starts[cost->count[ROWS]] : pairs;
-    const bool thin = THIN * entries <= pairs;
     /* The more spare columns, the shorter the paths from no estimate. */
     const bool nearly_square = cols - rows <= rows * rows / TUNED(1024, 32);
-    const bool bushy = thin && nearly_square && entries > 4 * rows;
-    route.small = pairs <= (bushy ? MOST_BUSHY_PAIRS : MOST_SMALL_PAIRS) && !screen_beats_matrix(cost, pairs);
-    route.thin = thin && !(bushy && route.small);
+    const double branching = is_thin(cost) ? (double)cost->starts[cost->count[ROWS]] / (double)rows : 0;
+    const bool bushy = nearly_square && branching > 4; /* long searches, which a heap would slow down */
+    route.small = pairs <= MOST_SMALL_PAIRS && !screen_beats_matrix(cost, pairs) &&
+                  !(bushy && entries_beat_matrix(cost, pairs));
+    route.thin = is_thin(cost) && !(bushy && route.small);
     const bool quick_rows = cost->kind == COST_DENSE ||
                             (cost->kind == COST_POINTS && cost->dimensions <= MOST_RECOMPUTED_DIMENSIONS);
     route.estimated = rows >= LEAST_ESTIMATED && cols <= MOST_ESTIMATED && nearly_square &&
                       limit == INFINITY && !route.thin && (route.small || (quick_rows && !warm));
     route.warm = warm && (route.thin || cols <= MOST_ESTIMATED);
-    /* With about two entries a row, searches hardly branch. */
-    const bool stringy = route.thin && 2 * entries <= 5 * rows;
+    const bool stringy = route.thin && branching <= 2.5; /* searches stay narrow */
     route.patience = route.small && !route.estimated ? ALWAYS : stringy ? IF_HOPEFUL : IF_EASY;
     return route;
 }

@@ -21,7 +21,8 @@ static bool is_small(const Level *level) {
     const int64_t narrow = min_int(rows, cols), wide = max_int(rows, cols);
     if (narrow == 1) return true; /* there is only one plan */
     return wide * round_up(narrow, WIDEST_LANES) <= MOST_SMALL_PAIRS &&
-           !screen_beats_matrix(level->source.cost, rows * cols);
+           !screen_beats_matrix(level->source.cost, rows * cols) &&
+           !entries_beat_matrix(level->source.cost, rows * cols);
 }
 
 /* With slack on both sides, the mass that is moved is only the difference between large totals. And a node

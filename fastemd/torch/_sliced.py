@@ -1,9 +1,12 @@
 """The sliced distance as a loss. The backward pass projects again, a block of directions at a time."""
 
 import math
+from collections.abc import Callable, Iterable
+from copy import deepcopy
 from functools import partial
+from itertools import chain, repeat
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -17,6 +20,9 @@ from fastemd.torch._line_gradients import Lines, line_gradients
 
 _NAMES = ("x", "y", "x_weights", "y_weights")
 _BLOCK_VALUES = 1 << 15  # projected at a time; with the ten numbers that each one needs, they fit the cache
+_MOST_KEPT_VALUES = 1 << 20  # of random directions
+
+_Item: TypeAlias = tuple[FloatArray, FloatArray, FloatArray | None, FloatArray | None, int]
 
 
 def sliced_wasserstein(
@@ -69,27 +75,28 @@ def _solve(
     count, _, d = clouds.x.shape
     if rng is None and isinstance(projections, Integral):
         rng = int(torch.randint(2**62, (), device="cpu"))
-    directions = np.concatenate(list(sliced.direction_blocks(projections, d, rng, _BLOCK_VALUES)))
-    items, values = [], np.empty(count)
-    for k in range(count):
+    blocks_of = _directions(projections, d, rng)
+
+    def centred(k: int) -> _Item:
         a, b = (None if weights is None else weights[k] for weights in (clouds.a, clouds.b))
         x, y, exponent = sliced.centred(clouds.x[k], clouds.y[k], a)
-        blocks = _in_blocks(directions, sliced.block_size(x, y))
-        values[k] = sliced.mean_over_slices(x, y, a, b, exponent, blocks, p, workers)
-        if wanted:
-            items.append((x, y, a, b, exponent))
+        return x, y, a, b, exponent
+
+    values = np.empty(count)
+    for k in range(count):
+        last = centred(k)  # only this one is kept, since a batch may share one large cloud
+        values[k] = sliced.mean_over_slices(*last, blocks_of(sliced.block_size(*last[:2])), p, workers)
 
     def pullback(upstream: FloatArray) -> Gradients:
-        blocks = _in_blocks(
-            directions, max(_BLOCK_VALUES // max(clouds.x.shape[1] + clouds.y.shape[1], d), 8)
-        )
+        size = max(_BLOCK_VALUES // max(clouds.x.shape[1] + clouds.y.shape[1], d), 8)
         stacks: dict[str, Any] = dict(zip(_NAMES, clouds, strict=False))
         gradients = {name: np.zeros(stacks[name].shape) for name in wanted - {"projections"}}
-        turns = np.zeros(directions.shape if "projections" in wanted else 0)
+        turns = np.zeros(projections.shape[::-1] if "projections" in wanted else 0)
         for k, factor in enumerate(upstream.flat):
-            for name, gradient in _item_gradients(*items[k], blocks, wanted, values[k], p, workers).items():
+            item = last if k == count - 1 else centred(k)
+            for name, part in _item_gradients(*item, blocks_of(size), wanted, values[k], p, workers).items():
                 total = turns if name == "projections" else gradients[name][k]
-                total += factor * gradient
+                total += factor * part
         gradients = clouds.unstacked(gradients)
         if "projections" in wanted:
             gradients["projections"] = through_unit_length(turns, real_array(projections, "projections").T).T
@@ -98,8 +105,13 @@ def _solve(
     return Solved(values.reshape(clouds.batch), pullback)
 
 
-def _in_blocks(directions: FloatArray, size: int) -> list[FloatArray]:
-    return [directions[k : k + size] for k in range(0, len(directions), size)]
+def _directions(projections: Any, d: int, rng: Any) -> Callable[[int], Iterable[FloatArray]]:
+    """From a block size to the same directions each time. Few are kept; many are drawn again."""
+    if isinstance(projections, Integral) and int(projections) * d > _MOST_KEPT_VALUES:
+        sources = chain([rng], map(deepcopy, repeat(deepcopy(rng))))  # a generator advances once
+        return lambda size: sliced.direction_blocks(int(projections), d, next(sources), size)
+    rows = np.concatenate(list(sliced.direction_blocks(projections, d, rng, _MOST_KEPT_VALUES)))
+    return lambda size: (rows[k : k + size] for k in range(0, len(rows), size))
 
 
 def _item_gradients(
@@ -108,7 +120,7 @@ def _item_gradients(
     a: FloatArray | None,
     b: FloatArray | None,
     exponent: int,
-    blocks: list[FloatArray],
+    blocks: Iterable[FloatArray],
     wanted: set[str],
     value: float,
     p: float,

@@ -173,3 +173,26 @@ def test_a_loss_on_points_never_forms_the_matrix(loss):
         assert tracemalloc.get_traced_memory()[1] < 3000 * 3000
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "y_shape", "projections"), [((2, 10000), (2, 10000), 600), ((100, 2, 50), (1200, 50), 2)]
+)
+def test_sliced_holds_neither_many_directions_nor_copies_of_a_shared_cloud(x_shape, y_shape, projections):
+    x, y = points(*x_shape), points(*y_shape).detach()
+    tracemalloc.start()
+    try:
+        sliced(x, y, projections=projections).sum().backward()
+        assert tracemalloc.get_traced_memory()[1] < 24e6  # half of either
+    finally:
+        tracemalloc.stop()
+
+
+def test_sliced_directions_that_are_drawn_again_are_the_same():
+    x, y = points(2, 3, 4000), points(3, 4000)
+    rng, twin = np.random.default_rng(0), np.random.default_rng(0)
+    drawn = sliced(x, y, projections=300, rng=rng)
+    given = sliced(x, y, projections=twin.standard_normal((300, 4000)).T)
+    assert_allclose(drawn.detach(), given.detach())
+    assert_allclose(*(torch.autograd.grad(loss.sum(), x)[0] for loss in (drawn, given)), atol=1e-15)
+    assert rng.random() == twin.random()

@@ -28,15 +28,19 @@ static void add_term(Terms *terms, double term) {
 /* An overflow leaves NaN in the low part. */
 static double value_of(Sum sum) { return isfinite(sum.high) ? sum_value(sum) : sum.high; }
 
-static bool copy_duals(const Auditor *auditor) {
-    bool finite = true;
+/* For each step of a loop over bins. */
+static Status tick(const Auditor *auditor) { return worker_spend(auditor->worker, 4); }
+
+static Status copy_duals(const Auditor *auditor, bool *finite) {
+    *finite = true;
     for (Side side = ROWS; side <= COLS; side++)
         for (int32_t k = 0; k < auditor->count[side]; k++) {
+            TRY(tick(auditor));
             auditor->duals[side][k] = auditor->sign * auditor->claim->duals[side][k];
             auditor->moved[side][k] = (Sum){0};
-            finite &= isfinite(auditor->duals[side][k]);
+            *finite &= isfinite(auditor->duals[side][k]);
         }
-    return finite;
+    return STATUS_OK;
 }
 
 /* If no bin gives more than it has and the total is right, then neither does one give too little. */
@@ -61,8 +65,10 @@ static Status add_up_plan(const Auditor *auditor, Terms *costs, Audit *audit) {
         error = greater(-flow, error);
     }
     for (Side side = ROWS; side <= COLS; side++)
-        for (int32_t k = 0; k < auditor->count[side]; k++)
+        for (int32_t k = 0; k < auditor->count[side]; k++) {
+            TRY(tick(auditor));
             error = greater(value_of(auditor->moved[side][k]) - claim->weights[side][k], error);
+        }
     audit->marginal_error = greater(error, fabs(value_of(mass) - claim->mass));
     audit->is_plan = true;
     return STATUS_OK;
@@ -76,6 +82,7 @@ static Status centre_duals(const Auditor *auditor) {
     double *weights = ARENA_ARRAY(&auditor->worker->arena, double, count), total = 0;
     TRY(worker_memory(auditor->worker));
     for (int64_t k = 0; k < count; k++) {
+        TRY(tick(auditor));
         values[k] = k < n ? auditor->duals[ROWS][k] : -auditor->duals[COLS][k - n];
         total += weights[k] =
             lesser(auditor->claim->weights[k >= n][k < n ? k : k - n], auditor->claim->mass);
@@ -85,45 +92,50 @@ static Status centre_duals(const Auditor *auditor) {
     TRY(DISPATCH(survey_values)(auditor->worker, values, count, &survey));
     TRY(DISPATCH(sort_records)(auditor->worker, records, records, count, &survey));
     int64_t middle = 0;
-    for (double level = 0; middle < count - 1 && (level += weights[middle]) < total / 2;) middle++;
+    for (double level = 0; middle < count - 1 && (level += weights[middle]) < total / 2; middle++)
+        TRY(tick(auditor));
     for (Side side = ROWS; side <= COLS; side++)
-        for (int32_t k = 0; k < auditor->count[side]; k++)
+        for (int32_t k = 0; k < auditor->count[side]; k++) {
+            TRY(tick(auditor));
             auditor->centred[side][k] =
                 auditor->duals[side][k] + (side == ROWS ? -values[middle] : values[middle]);
+        }
     return STATUS_OK;
 }
 
 /* One side's part of it, split so that neither huge unmoved weights nor a huge top dual cancel. */
-static void subtract_dual_objective(const Auditor *auditor, Side side, Terms *gap) {
+static Status subtract_dual_objective(const Auditor *auditor, Side side, Terms *gap) {
     const Claim *claim = auditor->claim;
     const double *duals = auditor->centred[side], *weights = claim->weights[side];
     double top = -INFINITY;
     Sum total = {0};
     for (int32_t k = 0; k < auditor->count[side]; k++) {
+        TRY(tick(auditor));
         add_term(gap, -value_of(auditor->moved[side][k]) * duals[k]);
         top = greater(duals[k], top);
         total = sum_add(total, weights[k]);
     }
-    if (!(value_of(total) - claim->mass > claim->tolerance * claim->mass)) return;
+    if (!(value_of(total) - claim->mass > claim->tolerance * claim->mass)) return STATUS_OK;
     for (int32_t k = 0; k < auditor->count[side]; k++) {
+        TRY(tick(auditor));
         const double unmoved = weights[k] - value_of(auditor->moved[side][k]);
         if (unmoved > claim->tolerance * weights[k]) add_term(gap, unmoved * (top - duals[k]));
     }
+    return STATUS_OK;
 }
 
-/* Under a cost limit, whose duals have no constant to spare. Returns the most by which one passes half of it.
- */
-static double subtract_limited_objective(const Auditor *auditor, Terms *gap) {
+/* Under a cost limit, whose duals have no constant to spare. `excess` is how far one passes half of it. */
+static Status subtract_limited_objective(const Auditor *auditor, Terms *gap, double *excess) {
     const Claim *claim = auditor->claim;
-    double excess = 0;
     add_term(gap,
              ((double)auditor->count[ROWS] + auditor->count[COLS] - 2 * claim->mass) * claim->half_limit);
     for (Side side = ROWS; side <= COLS; side++)
         for (int32_t k = 0; k < auditor->count[side]; k++) {
+            TRY(tick(auditor));
             add_term(gap, -auditor->duals[side][k]);
-            excess = greater(auditor->duals[side][k] - claim->half_limit, excess);
+            *excess = greater(auditor->duals[side][k] - claim->half_limit, *excess);
         }
-    return excess;
+    return STATUS_OK;
 }
 
 /* The most by which u + v passes a cost, after each dual is lowered by `relief` times its size. */
@@ -132,12 +144,15 @@ static Status largest_violation(const Auditor *auditor, double *const duals[2], 
     double *given = ARENA_ARRAY(&auditor->worker->arena, double, auditor->count[COLS]);
     double *bounds = ARENA_ARRAY(&auditor->worker->arena, double, auditor->count[ROWS]);
     TRY(worker_memory(auditor->worker));
-    for (int32_t j = 0; j < auditor->count[COLS]; j++)
+    for (int32_t j = 0; j < auditor->count[COLS]; j++) {
+        TRY(tick(auditor));
         given[j] = auditor->sign * (duals[COLS][j] - relief * fabs(duals[COLS][j]));
+    }
     TRY(conjugate_duals(auditor->cost, auditor->worker, (Side)auditor->cost->transposed, given, slack,
                         bounds));
     *largest = 0;
     for (int32_t i = 0; i < auditor->count[ROWS]; i++) {
+        TRY(tick(auditor));
         const double violation = duals[ROWS][i] - relief * fabs(duals[ROWS][i]) - auditor->sign * bounds[i];
         *largest = greater(isnan(violation) ? INFINITY : violation, *largest);
     }
@@ -171,16 +186,18 @@ Status audit_claim(const Claim *claim, const Cost *cost, Worker *worker, Audit *
     TRY(worker_memory(worker));
     *audit = (Audit){0};
     Terms terms = {0};
-    if (copy_duals(&auditor)) TRY(add_up_plan(&auditor, &terms, audit));
+    bool finite;
+    TRY(copy_duals(&auditor, &finite));
+    if (finite) TRY(add_up_plan(&auditor, &terms, audit));
     if (!audit->is_plan) return STATUS_OK;
     audit->cost = auditor.sign * value_of(terms.sum);
     audit->cost_size = terms.size;
     TRY(centre_duals(&auditor));
     double excess = 0;
     if (isnan(claim->half_limit))
-        for (Side side = ROWS; side <= COLS; side++) subtract_dual_objective(&auditor, side, &terms);
+        for (Side side = ROWS; side <= COLS; side++) TRY(subtract_dual_objective(&auditor, side, &terms));
     else
-        excess = subtract_limited_objective(&auditor, &terms);
+        TRY(subtract_limited_objective(&auditor, &terms, &excess));
     audit->gap = fabs(value_of(terms.sum));
     audit->gap_size = terms.size;
     return judge_duals(&auditor, excess, audit);

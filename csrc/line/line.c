@@ -110,8 +110,8 @@ static Status sort_item(void *context, Worker *worker, int64_t item) {
     Sample sample;
     Quantiles sorted, *kept = matrix->sorted + item;
     TRY(load_sample(worker, matrix_item(matrix, item), NAN_RAISE, &sample));
-    TRY(DISPATCH(tally_sample)(worker, &sample,
-                               0)); /* a tally is under half as long, so its levels fit too */
+    /* Whatever gains weights here is under half as long, so its levels fit too. */
+    TRY(DISPATCH(tally_sample)(worker, &sample, 0));
     TRY(find_quantiles(worker, sample, &sorted));
     double *room = (double *)kept->values;
     const size_t bytes = (size_t)sorted.count * sizeof *room;

@@ -28,8 +28,8 @@ Status line_pull(Worker *worker, const LineMeasure *measure, const LineCollectio
         for (int64_t entry = item * entries; entry < (item + 1) * entries; entry++) {
             TRY(worker_spend(worker, 10));
             const double gap = relative_gap(measure, x, y, plans, entry, distances[item]);
-            if (p ==
-                INFINITY) { /* only the gap that equals the distance counts; wider ones carry mere rounding */
+            /* At p = ∞ only the gap that equals the distance counts; wider ones carry mere rounding. */
+            if (p == INFINITY) {
                 if (fabs(fabs(gap) - 1) < fabs(fabs(attained) - 1)) attaining = entry, attained = gap;
                 continue;
             }

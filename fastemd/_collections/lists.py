@@ -24,7 +24,7 @@ def is_list(value: Any) -> bool:
     if type(value) is list:
         return True
     if type(value) is not np.ndarray and isinstance(value, Sequence):
-        return not isinstance(value, str | bytes)
+        return not isinstance(value, str | bytes | memoryview)
     return getattr(value, "ndim", 0) == 1 and getattr(value, "dtype", None) == _OBJECT
 
 
@@ -69,8 +69,9 @@ class Weighted:
 
     def __init__(self, items: Collection, weights: Collection | None, name: str, weights_name: str) -> None:
         self.name, self.weights_name = name, weights_name
-        self.size = count_items(items, name)
+        count_items(items, name)
         self.items = as_items(items, name)
+        self.size = len(self.items)  # of the copy, which no other thread can change
         self.shares_weights = shares_weights(weights, self.size, name, weights_name)
         self.weights = None if weights is None else as_items(weights, weights_name)
         self.is_stack = not is_list(self.items) and (self.shares_weights or not is_list(self.weights))

@@ -1,6 +1,7 @@
 # The usual arrays and lists, converted without running Python. The rest go to fastemd/_inputs/.
 
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_AsDouble
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from libc.math cimport INFINITY, NAN, fabs, isfinite
 from libc.string cimport memcpy, memset
@@ -11,6 +12,7 @@ from fastemd._inputs.arrays import as_array, real_array
 cdef enum:
     MOST_LIST_AXES = 3
     FEW_VALUES = 512  # up to here, NumPy's set-up for a cast takes longer than the cast
+    LIST_STRETCH = 4096  # entries read between looks for Ctrl-C
 
 
 cdef inline void *data(object array) noexcept:
@@ -49,19 +51,29 @@ cdef inline bint is_bare_list(object value) noexcept:
     return type(value) is list or type(value) is tuple
 
 
+cdef inline int require_unchanged(bint sizes_agree) except -1:
+    """For sizes that were checked earlier, and that C relies on."""
+    if not sizes_agree:
+        raise RuntimeError("an argument changed its size during the call")
+    return 0
+
+
 cdef double *unpack_into(double *out, object items, const cnp.npy_intp *shape, int axes) except? NULL:
     """Returns the end of what it wrote, or NULL unless `items` are floats and ints in that shape."""
     if not is_bare_list(items) or PySequence_Fast_GET_SIZE(items) != shape[0]:
         return NULL
     cdef cnp.npy_intp k
     for k in range(shape[0]):
+        if (<size_t>out // sizeof(double)) % LIST_STRETCH == 0:  # counts across rows, however short
+            PyErr_CheckSignals()  # which may run other threads
+        require_unchanged(k < PySequence_Fast_GET_SIZE(items))
         item = <object>PySequence_Fast_GET_ITEM(items, k)
         if axes > 1:
             out = unpack_into(out, item, shape + 1, axes - 1)
             if out == NULL:
                 return NULL
         elif type(item) is int or PyFloat_Check(item):
-            out[0] = item if type(item) is int else PyFloat_AS_DOUBLE(item)
+            out[0] = PyLong_AsDouble(item) if type(item) is int else PyFloat_AS_DOUBLE(item)
             out += 1
         else:
             return NULL
@@ -113,8 +125,11 @@ cdef bint holds_counts(object value) except -1:
     if cnp.PyArray_Check(value):
         return not cnp.PyArray_ISFLOAT(<cnp.ndarray>value)
     if not is_bare_list(value):
-        return type(value) is int and fabs(value) < 2.0**63
-    for item in value:
+        return type(value) is int and fabs(PyLong_AsDouble(value)) < 2.0**63
+    cdef size_t k
+    for k, item in enumerate(value, 1):
+        if k % LIST_STRETCH == 0:
+            PyErr_CheckSignals()
         if not holds_counts(item):
             return False
     return True

@@ -54,6 +54,7 @@ cdef class Problems:
 
     def pairs(self, workers, report):
         cdef cnp.npy_intp k, count = self.batch.items[0].count
+        require_unchanged(count == self.batch.items[1].count)
         values = new_vector(count, cnp.NPY_DOUBLE) if self.output == VALUE else None
         memory = None if self.output == VALUE else bytearray(sizeof(Solution) * count)
         cdef Solution *solutions = NULL if memory is None else <Solution *>PyByteArray_AS_STRING(memory)
@@ -76,7 +77,8 @@ cdef class Problems:
             arrays[k] = close_solution(&solutions[k], arrays[k], self.output)
         return values if memory is None else arrays
 
-    def matrix(self, bint symmetric, values, workers, report):
+    def matrix(self, bint symmetric, cnp.ndarray values, workers, report):
+        require_unchanged(cnp.PyArray_SIZE(values) == self.batch.items[0].count * self.batch.items[1].count)
         cdef double *out = <double *>data(values)
         cdef Call call = new_call(workers, report)
         cdef Worker worker
@@ -86,12 +88,13 @@ cdef class Problems:
             worker_close(&worker)
         call.check(status)
 
-    def nearest(self, centres, distances, indices, workers, report):
+    def nearest(self, centres, cnp.ndarray distances, indices, workers, report):
         cdef Centres[2] given
         for side in range(2):
             points, errors = (None, None) if centres is None else centres[side]
             given[side] = Centres(<double *>data(points), <double *>data(errors))
         cdef int64_t k = distances.shape[1]
+        require_unchanged(distances.shape[0] == self.batch.items[0].count and k <= self.batch.items[1].count)
         cdef double *out = <double *>data(distances)
         cdef int64_t *found = <int64_t *>data(indices)
         cdef Call call = new_call(workers, report)

@@ -70,6 +70,7 @@ cdef tuple join_list(list parts):
     for k in range(size):
         PyErr_CheckSignals()
         part = plain_to_doubles(parts[k])
+        require_unchanged(cnp.PyArray_SIZE(part) == (start[k + 1] - start[k]) * width)
         memcpy(<double *>data(values) + start[k] * width, data(part), cnp.PyArray_NBYTES(part))
     return values, starts, counts
 
@@ -119,6 +120,7 @@ cdef class Items:
             <double *>data(points), <double *>data(vectors), <double *>data(self.totals),
         )
         if starts is not None:
+            require_unchanged((<cnp.ndarray>starts).shape[0] == size + 1)
             self.survey(0 if points is None else (<cnp.ndarray>points).shape[1])
 
     cdef inline double add_up(self, int64_t item, const double *values, int64_t count, double least) noexcept:
@@ -135,8 +137,7 @@ cdef class Items:
         cdef double total
         self.faulty, self.shortest, self.lightest = -1, INT64_MAX, INFINITY
         for k in range(self.size):
-            if k % 64 == 0:
-                PyErr_CheckSignals()
+            PyErr_CheckSignals()
             first, length = self.core.starts[k], self.core.starts[k + 1] - self.core.starts[k]
             total = length
             if self.core.weights:

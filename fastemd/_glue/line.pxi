@@ -83,7 +83,8 @@ cpdef Layout stacked_layout(cnp.ndarray values, weights, int axis, tuple batch_s
     """The slices along `axis`, which is negative, in C order and without a copy. The arrays are as in Samples."""
     cdef Layout layout = Layout.__new__(Layout)
     cdef int64_t k, size = prod(batch_shape)
-    memory = new_vector(3 * size, cnp.NPY_INT64)
+    cdef cnp.npy_intp[2] shape = [3, size]  # counts, and the starts of values and of weights
+    memory = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT64, 0)
     cdef int64_t *counts = <int64_t *>data(memory)
     layout.core.size, layout.core.counts, layout.owners = size, counts, (values, weights, memory)
     for k in range(size):

@@ -90,15 +90,15 @@ def mask_of(value: Any) -> NDArray[np.bool_] | None:
     if type(value) is np.ndarray or "numpy.ma" not in sys.modules:
         return None
     of_rows = isinstance(value, _LISTS) and value and type(value[0]) not in (float, int)
-    if of_rows and any_masked(set(map(type, value))) and np.ndim(value[0]):
+    if of_rows and _any_masked(value) and np.ndim(value[0]):
         value = np.ma.asarray(value)
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         return np.ma.getmaskarray(value)
     return None
 
 
-def any_masked(kinds: set[type]) -> bool:
-    return "numpy.ma" in sys.modules and any(issubclass(kind, np.ma.MaskedArray) for kind in kinds)
+def _any_masked(rows: Any) -> bool:
+    return any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, rows)))
 
 
 def is_sparse(value: object) -> bool:

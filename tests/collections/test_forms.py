@@ -245,3 +245,10 @@ def test_every_real_dtype_joins_like_float64(dtype, hold):
     cost = np.arange(25.0).reshape(5, 5) % 7
     expected = batch.emd(np.ones((4, 5)), np.ones((4, 5)), cost)
     assert np.array_equal(batch.emd(hold(weights), hold(weights), cost), expected)
+
+
+def test_a_memoryview_is_a_stack():
+    stack = np.random.default_rng(0).dirichlet(np.ones(4), 3)
+    assert_array_equal(pairwise.wasserstein(memoryview(stack)), pairwise.wasserstein(stack))
+    cost = np.arange(16.0).reshape(4, 4) % 5
+    assert_array_equal(batch.emd(memoryview(stack), None, memoryview(cost)), batch.emd(stack, None, cost))

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -85,6 +86,49 @@ def test_ctrl_c_stops_a_call_of_minutes(kind, workers):
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+@pytest.mark.parametrize("entry", [1, 1.5])
+def test_ctrl_c_is_noticed_while_lists_are_read(entry):
+    row = [entry] * 5000
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt) as caught:
+            signal.setitimer(signal.ITIMER_REAL, 0.005)
+            batch.assignment([[row] * 10000])
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert caught.traceback[-1].name.endswith("unpack_into")
+
+
+class Meddler:
+    """An item that, once it is read, lengthens a list as another thread might."""
+
+    def __init__(self, array, victim):
+        self.array, self.victim = array, victim
+
+    def __array__(self, dtype=None, copy=None):
+        self.victim += [self.array] * 100
+        return self.array
+
+
+@pytest.mark.parametrize(
+    ("call", "item", "victim"),
+    [
+        (batch.wasserstein, CLOUDS[0], 0),
+        (pairwise.wasserstein, CLOUDS[0], 1),
+        (nearest.wasserstein, CLOUDS[0], 0),
+        (partial(batch.emd, cost=COSTS[0]), A[0], 0),
+        (partial(pairwise.emd, cost=COSTS[0]), A[0], 1),
+        (partial(nearest.emd, cost=COSTS[0]), A[0], 0),
+    ],
+)
+def test_a_list_that_grows_meanwhile_is_an_error(call, item, victim):
+    sides = [[], [item]]
+    sides[0].append(Meddler(item, sides[victim]))
+    with pytest.raises(RuntimeError, match="changed its size during the call"):
+        call(*sides)
 
 
 GROWTH = """

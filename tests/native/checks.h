@@ -57,6 +57,9 @@ Real power(Real base, double exponent);
 /* judge_line.c. An infinite distance stands for an overflow. */
 void judge_line(LineMeasure measure, Source u, Source v, double distance);
 void judge_line_plan(double p, Source u, Source v, LinePlans plan);
+double plan_distance(LineMeasure measure, Source u, Source v, LinePlans plan);
+void judge_line_pull(LineMeasure measure, Source u, Source v, LinePlans plan, double factor,
+                     double *gradients[2]);
 
 /* problems.c. Every call of the core goes through `run_core`, which may repeat it. */
 typedef Status (*Call)(void *arguments, Worker *worker);
@@ -74,7 +77,8 @@ typedef struct {
 Solution new_solution(int32_t rows, int32_t cols, bool matching);
 Solve solve_and_judge(Problem problem);
 
-/* batches.c, lines.c and distances.c */
+/* audits.c, batches.c, lines.c and distances.c */
+void check_audit(const Solve *solve); /* spoils its solution */
 void check_batch(const int32_t count[2]);
 void check_line(const int32_t count[2]);
 void check_lines(const int32_t count[2]);

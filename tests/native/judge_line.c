@@ -140,3 +140,48 @@ void judge_line_plan(double p, Source u, Source v, LinePlans plan) {
         REQUIRE((k < 0 ? fabs(reduced) : -reduced) <= slack, "a reduced cost of %Lg", reduced);
     }
 }
+
+static double gap_of(LineMeasure measure, Source u, Source v, LinePlans plan, int64_t k) {
+    const double gap = u.values[plan.rows[k] * u.value_step] - v.values[plan.cols[k] * v.value_step];
+    return measure.period ? remainder(gap, measure.period) : gap;
+}
+
+/* Along a fixed plan, after each value has moved by `step` times its entry of `moves`, if there are any. */
+static Real moved_distance(LineMeasure measure, Source u, Source v, LinePlans plan, double *moves[2],
+                           Real step) {
+    Real sum = 0;
+    for (int64_t k = 0; k < u.count + v.count - 1; k++) {
+        if (plan.flow[k] == 0) continue;
+        const Real shift = moves ? step * (moves[ROWS][plan.rows[k]] - moves[COLS][plan.cols[k]]) : 0;
+        const Real gap = fabsl(gap_of(measure, u, v, plan, k) + shift);
+        sum = measure.p == INFINITY ? fmaxl(gap, sum) : sum + plan.flow[k] * power(gap, measure.p);
+    }
+    return measure.p == INFINITY ? sum : powl(sum, 1.0L / measure.p);
+}
+
+double plan_distance(LineMeasure measure, Source u, Source v, LinePlans plan) {
+    return (double)moved_distance(measure, u, v, plan, NULL, 0);
+}
+
+/* Along a fixed plan the distance is convex, so it lies above its tangent, a short step either way. */
+void judge_line_pull(LineMeasure measure, Source u, Source v, LinePlans plan, double factor,
+                     double *gradients[2]) {
+    const Real distance = moved_distance(measure, u, v, plan, NULL, 0);
+    if (distance != 0 && !(1 / NEAR_OVERFLOW < distance && distance < NEAR_OVERFLOW)) return;
+    for (int64_t k = 0; k < u.count + v.count - 1; k++)
+        if (!isfinite(gap_of(measure, u, v, plan, k))) return;
+    double *moves[2];
+    Real slope = 0;
+    EACH_SIDE {
+        const int64_t count = side == ROWS ? u.count : v.count;
+        moves[side] = SCRATCH(double, count);
+        for (int64_t k = 0; k < count; k++)
+            slope += (moves[side][k] = draw_below(9) - 4) * gradients[side][k] / factor;
+    }
+    for (int way = -1; way <= 1; way += 2) {
+        const Real step = way * 1e-6 * distance,
+                   rise = moved_distance(measure, u, v, plan, moves, step) - distance;
+        REQUIRE(rise >= step * slope - TOLERANCE * distance, "a slope of %Lg, against a difference of %Lg",
+                slope, rise / step);
+    }
+}

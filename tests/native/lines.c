@@ -4,12 +4,12 @@
 enum { MOST_ITEMS = 5 };
 
 typedef struct {
-    enum { ONE, PAIRS, MATRIX, OWN_MATRIX, PLANS } form;
+    enum { ONE, PAIRS, MATRIX, OWN_MATRIX, PLANS, PULL } form;
     LineMeasure measure;
     LineCollection sides[2];
     double distances[MOST_ITEMS * MOST_ITEMS];
     LinePlans plans;
-    double *gradients[2];
+    double *factors, *gradients[2];
     int64_t failed;
 } Lines;
 
@@ -20,11 +20,11 @@ static Status call_lines(void *arguments, Worker *worker) {
         return line_distance(worker, &lines->measure, line_item(xs, 0), line_item(ys, 0), lines->distances);
     if (lines->form == PAIRS)
         return line_pairs(worker, &lines->measure, xs, ys, lines->distances, &lines->failed);
-    if (lines->form == PLANS) {
-        const double ones[MOST_ITEMS] = {1, 1, 1, 1, 1};
-        TRY(line_plans(worker, lines->measure.p, xs, ys, lines->plans, &lines->failed));
-        return line_pull(worker, &(LineMeasure){.p = 1}, xs, ys, lines->plans, ones, ones, lines->gradients);
-    }
+    if (lines->form == PLANS)
+        return line_plans(worker, lines->measure.p, xs, ys, lines->plans, &lines->failed);
+    if (lines->form == PULL)
+        return line_pull(worker, &lines->measure, xs, ys, lines->plans, lines->distances, lines->factors,
+                         lines->gradients);
     return line_matrix(worker, lines->measure.p, xs, ys, lines->distances, &lines->failed);
 }
 
@@ -92,28 +92,49 @@ void check_lines(const int32_t count[2]) {
         judge_place(&lines, status, k, k / size[1], k % size[1]);
 }
 
+static LinePlans plan_of(const Lines *lines, int item) {
+    const int64_t n = item * lines->sides[0].counts[0], m = item * lines->sides[1].counts[0],
+                  at = n + m - item;
+    const LinePlans all = lines->plans;
+    return (LinePlans){all.rows + at, all.cols + at, all.flow + at, all.u + n, all.v + m};
+}
+
+/* Any plan will do, so the measure is drawn anew. */
+static void check_pull(Lines *lines, const int32_t count[2]) {
+    const int size = (int)lines->sides[0].size;
+    lines->form = PULL;
+    lines->measure = (LineMeasure){.p = ONE_OF(1, 2, 1.5, 7, INFINITY), .period = ONE_OF(0, 0, 1, 0.3)};
+    lines->factors = INPUT(double, size);
+    EACH_SIDE lines->gradients[side] = SCRATCH(double, size *count[side]);
+    for (int item = 0; item < size; item++) {
+        lines->factors[item] = ONE_OF(1, -3, 0.1);
+        lines->distances[item] = plan_distance(lines->measure, line_item(&lines->sides[0], item),
+                                               line_item(&lines->sides[1], item), plan_of(lines, item));
+    }
+    const Status status = run_core(call_lines, lines);
+    REQUIRE(status == STATUS_OK, "status %d", status);
+    for (int item = 0; item < size; item++)
+        judge_line_pull(
+            lines->measure, line_item(&lines->sides[0], item), line_item(&lines->sides[1], item),
+            plan_of(lines, item), lines->factors[item],
+            (double *[]){lines->gradients[0] + item * count[0], lines->gradients[1] + item * count[1]});
+}
+
 void check_line_plans(const int32_t count[2]) {
     const int size = 1 + draw_below(3);
     const int32_t n = count[ROWS], m = count[COLS], entries = n + m - 1;
     Lines lines = {.form = PLANS, .measure.p = ONE_OF(1, 2, 1.5, 7)};
     draw_collections(&lines, (int[]){size, size}, count);
-    LinePlans plan = lines.plans =
+    lines.plans =
         (LinePlans){SCRATCH(int64_t, size *entries), SCRATCH(int64_t, size *entries),
                     SCRATCH(double, size *entries), SCRATCH(double, size *n), SCRATCH(double, size *m)};
-    EACH_SIDE lines.gradients[side] = SCRATCH(double, size *count[side]);
     const Status status = run_core(call_lines, &lines);
     Real largest = 0;
     for (int k = 0; k < size * (n + m); k++) largest = fmaxl(fabs(lines.sides[0].values.data[k]), largest);
     if (status == STATUS_OVERFLOW && power(2 * largest, lines.measure.p) > NEAR_OVERFLOW) return;
     REQUIRE(status == STATUS_OK, "status %d", status);
-    for (int item = 0; item < size; item++) {
+    for (int item = 0; item < size; item++)
         judge_line_plan(lines.measure.p, line_item(&lines.sides[0], item), line_item(&lines.sides[1], item),
-                        plan);
-        Real pushed = 0; /* moving both samples alike changes nothing */
-        EACH_SIDE for (int32_t k = 0; k < count[side]; k++) pushed +=
-            lines.gradients[side][item * count[side] + k];
-        REQUIRE(fabsl(pushed) <= TOLERANCE, "the gradients sum to %Lg", pushed);
-        plan = (LinePlans){plan.rows + entries, plan.cols + entries, plan.flow + entries, plan.u + n,
-                           plan.v + m};
-    }
+                        plan_of(&lines, item));
+    check_pull(&lines, count);
 }

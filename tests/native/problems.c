@@ -76,6 +76,7 @@ static void check_transport(const int32_t count[2]) {
                 (Source){cost.points[side], problem.weights[side].values, count[side], 1, 1};
             judge_line((LineMeasure){.p = cost.p}, samples[ROWS], samples[COLS], s->value);
         }
+        if (!again && draw_below(3) == 0) check_audit(&solve);
         problem.warm =
             (WarmStart){{s->duals[ROWS], s->duals[COLS]}, {s->basis[ROWS], s->basis[COLS]}, s->arcs};
         if (again && draw_below(2)) draw_cost(&cost, count, kind);
@@ -90,7 +91,8 @@ static void check_matching(const int32_t count[2]) {
     Problem problem = {.cost = &cost, .totals = variant == 1 ? TOTALS_OPTIONAL : TOTALS_SMALLER};
     problem.penalty = ONE_OF(0, 0.3, 1, 2, 30, -1, 1e9, 1e100, -1e100, 1e280, 1e-200);
     EACH_SIDE problem.weights[side] = (Weights){.count = count[side], .ones = true};
-    solve_and_judge(problem);
+    const Solve solve = solve_and_judge(problem);
+    if (solve.status == STATUS_OK && draw_below(3) == 0) check_audit(&solve);
 }
 
 void check_problem(int32_t most_points) {

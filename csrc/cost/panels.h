@@ -40,7 +40,7 @@ DECLARE_KERNEL(void, panel_row, const Cost *cost, const double *point, const dou
 /* With many dimensions the vectors can run along them, and nothing needs packing. That skips the scaling
  * until the end, so the scale must be moderate. */
 static inline bool folds_in_place(const Cost *cost) {
-    return cost->dimensions >= 32 && cost->scale > 0x1p-100 && cost->scale < 0x1p100;
+    return cost->dimensions >= TUNED(100, 32) && cost->scale > 0x1p-100 && cost->scale < 0x1p100;
 }
 
 /* The costs from 1 or FOLD_ROWS points to all of `cols`. */

@@ -148,9 +148,8 @@ static Status envelope(const CostSource *source, Worker *worker, const Envelope 
 
 static Status open_sites(const CostSource *source, Side side, Sites *sites, Worker *worker) {
     if (side == ROWS || source->screened) return STATUS_OK;
-    const bool screens = sites->weight && screen_pays(source->cost);
-    return screens ? screen_pack(source->cost, COLS, sites, worker, &sites->screen)
-                   : prepare_columns(source->cost, sites, worker);
+    return source->screens ? screen_pack(source->cost, COLS, sites, worker, &sites->screen)
+                           : prepare_columns(source->cost, sites, worker);
 }
 
 /* A site's coordinates are its costs to a few sites of the other side, less their mean, which no plan

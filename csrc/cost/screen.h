@@ -23,6 +23,10 @@ static inline bool screen_beats_matrix(const Cost *cost, int64_t pairs) {
     return pairs >= 100 * 100 && pairs * cost->dimensions > 1 << 23 && screen_pays(cost);
 }
 
+/* Whether the bounds can mostly tell what neighbours would gain by swapping partners. They cannot between
+ * clouds that lie far apart, or within a few tight clusters. Judged on a sample. */
+CHECKED Status screen_is_sharp(const CostSource *source, Worker *worker, bool *sharp);
+
 CHECKED Status screen_pack(const Cost *cost, Side side, const Sites *sites, Worker *worker, Screen **screen);
 
 /* Bounds from `count` sites of `side`, `step` apart from `first`, to the packed points of the other side.

@@ -65,8 +65,9 @@ Status source_open(CostSource *source, Worker *worker) {
     const int64_t pairs_in_use = (int64_t)source->sites[ROWS].count * source->sites[COLS].count;
     source->method = choose_method(source);
     source->screened = NULL;
-    if (source->sites[ROWS].weight && screen_pays(cost) && pairs <= MOST_SCREENED_PAIRS &&
-        pairs <= 4 * pairs_in_use)
+    source->screens = source->sites[ROWS].weight && screen_pays(cost);
+    if (source->screens) TRY(screen_is_sharp(source, worker, &source->screens));
+    if (source->screens && pairs <= MOST_SCREENED_PAIRS && pairs <= 4 * pairs_in_use)
         TRY(screen_all_pairs(source, worker));
     for (Side side = ROWS; side <= COLS; side++)
         TRY(source->method->open(source, side, &source->sites[side], worker));

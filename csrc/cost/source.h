@@ -37,6 +37,7 @@ typedef struct {
     Sites sites[2];
     /* Set by source_open. */
     const Method *method;
+    bool screens;         /* rows are first read as lower bounds */
     const Cost *screened; /* lower bounds on all costs, if they are worth keeping and few enough */
 } CostSource;
 

@@ -42,17 +42,27 @@ def check_clouds(rng, kind, metric, n, m, d):
 )
 def test_clouds_agree_with_their_matrix(kind, metric, isa):
     rng = np.random.default_rng([len(kind), METRICS.index(metric), len(isa)])
-    for d in (2, 3, 5, 7, 40):
+    for d in (2, 3, 5, 7, 20, 110):
         check_clouds(rng, kind, metric, *rng.integers(1, 20, 2), d)
         check_clouds(rng, kind, metric, *[(260, 260), (230, 333), (20, 1500), (1500, 20)][rng.integers(4)], d)
 
 
 def test_many_dimensions_beyond_the_screen_cache():
     rng = np.random.default_rng(0)
-    for kind in ("gaussian", "clusters"):
+    for kind in ("gaussian", "clusters", "duplicates"):
         x, y = CLOUDS[kind](rng, 3000, 2900, 12)
         expected = fastemd.emd(None, None, cdist(x, y))
         assert fastemd.wasserstein(x, y) == pytest.approx(expected, rel=1e-11)
+
+
+@pytest.mark.parametrize("clusters", [1, 4, 60])
+@pytest.mark.parametrize("shift", [0, 30, 1e4])
+def test_detail_that_single_precision_blurs(clusters, shift, isa):
+    rng = np.random.default_rng(clusters)
+    centres = rng.normal(scale=1e4, size=(clusters, 16))[np.arange(300) % clusters]
+    x, y = rng.normal(centres), rng.normal(centres + shift)
+    plan = fastemd.solve(None, None, fastemd.PointCost(x, y[:290]))
+    assert_optimal(plan, np.full(300, 1 / 300), np.full(290, 1 / 290), cdist(x, y[:290]))
 
 
 @pytest.mark.parametrize("shape", [(7,), (1, 9), (5, 6), (21, 19), (7, 8, 9), (3, 1, 4)])

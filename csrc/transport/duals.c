@@ -25,13 +25,14 @@ static Status conjugate_sites(CostSource source, Worker *worker, Side side, cons
 
 Status conjugate_duals(const Cost *cost, Worker *worker, Side side, const double *duals, double slack,
                        double *conjugate) {
-    double *scaled = ARENA_ARRAY(&worker->arena, double, cost->count[!side]), largest = 0;
+    double *scaled = ARENA_ARRAY(&worker->arena, double, cost->count[!side]), largest = fabs(slack);
     TRY(worker_memory(worker));
     for (int32_t k = 0; k < cost->count[!side]; k++) largest = greater(fabs(duals[k]), largest);
-    /* If costs as small as these duals underflow in the usual units, measure in units of the duals. */
+    /* If these duals and the slack underflow or overflow in the usual units, measure in units of them. */
     Cost fitted = *cost;
-    if (may_need_refitting(cost) && largest > 0 &&
-        (cost->unit != 0 || cost_underflows(cost, cost_to_solver(cost, largest))))
+    const double usual = fabs(cost_to_solver(cost, largest));
+    const bool too_small = may_need_refitting(cost) && (cost->unit != 0 || cost_underflows(cost, usual));
+    if (largest > 0 && (too_small || (cost->kind == COST_POINTS && usual > COST_CAP)))
         fitted.unit = pow(largest, 1 / cost->p) * distance_factor(cost);
     for (int32_t k = 0; k < cost->count[!side]; k++) scaled[k] = cost_to_solver(&fitted, duals[k]);
     const CostSource source = {.cost = &fitted,

@@ -115,8 +115,7 @@ static void judge_sums(const Job *job, int sign, Real grain) {
 static void judge_violation(const Job *job, int sign, Real grain) {
     const Claim *claim = &job->claim;
     const Real allowed = TOLERANCE * job->audit.gap_size / (claim->mass ? claim->mass : 1);
-    Real least = 0, most = 0, widest = 0, dearest = 0,
-         largest = isnan(claim->half_limit) ? 0 : fabs(claim->half_limit);
+    Real least = 0, most = 0, largest = isnan(claim->half_limit) ? 0 : fabs(claim->half_limit);
     for (int32_t i = 0; i < job->count[ROWS]; i++)
         for (int32_t j = 0; j < job->count[COLS]; j++) {
             const Real u = sign * claim->duals[ROWS][i], v = sign * claim->duals[COLS][j];
@@ -124,16 +123,14 @@ static void judge_violation(const Job *job, int sign, Real grain) {
             const Real excess = fmax(u + v - price, fmax(u, v) - claim->half_limit);
             const Real doubt = TOLERANCE * (fabs(u) + fabs(v) + (excess > 0 ? excess : 0));
             least = fmax(excess - doubt, least), most = fmax(excess + doubt, most);
-            largest = fmax(fabs(u) + fabs(v), largest), widest = fmax(fabs(v), widest);
-            dearest = fmax(fabs(price), dearest);
+            largest = fmax(fabs(u) + fabs(v), largest);
         }
-    /* Between points, the c-transform's units suit neither extreme costs nor extreme duals. */
-    const bool extreme = fmax(dearest, largest) > 1e50 || dearest < 1e-50 || (widest > 0 && widest < 1e-50);
-    if (job->cost->kind == COST_POINTS && extreme) return;
     const Real margin = allowed + grain;
     if (least > 2 * margin + 4 * TOLERANCE * largest && largest < NEAR_OVERFLOW)
         REQUIRE(!job->audit.duals_feasible, "duals passed with a violation of %Lg", least);
     if (!(allowed / TOLERANCE < NEAR_OVERFLOW && largest < NEAR_OVERFLOW && most < NEAR_OVERFLOW)) return;
+    /* Between points, costs are capped far above the plan's, which may overstate a violation. */
+    if (job->cost->kind == COST_POINTS && allowed < 1e-200 * largest) most = INFINITY;
     REQUIRE(least - margin <= job->audit.dual_violation && job->audit.dual_violation <= most + margin,
             "a violation of %g, outside %Lg to %Lg", job->audit.dual_violation, least, most);
     REQUIRE(job->audit.duals_feasible || most + grain > allowed / 2, "feasible duals failed");

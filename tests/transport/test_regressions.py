@@ -1,5 +1,6 @@
 """Faults that fuzzing and stress have found."""
 
+import dataclasses
 from fractions import Fraction
 
 import numpy as np
@@ -146,3 +147,12 @@ def test_components_that_balance_only_together_do_not_loop():
     a, b = [1, 2, 2, 1, 2, 2, 1, 1, 2, 2, 2, 1e-13], np.full(12, 8)
     cost = 2 ** np.array(exponents.split(), float).reshape(12, 12)
     assert fastemd.emd(a, b, cost, mass=2) == pytest.approx(2, rel=1e-11)
+
+
+def test_certify_measures_duals_far_from_the_scale_of_the_costs():
+    tiny = fastemd.PointCost(np.eye(2) * 1e-4, np.array([[0, 0], [1, 1], [2, 0]]) * 1e-4, p=100)
+    certificate = fastemd.certify(fastemd.assignment(tiny, cost_limit=1), None, None, tiny, cost_limit=1)
+    assert certificate.ok and certificate.dual_violation < 1e-11
+    cost = fastemd.PointCost([[0, 0], [5, 0]], [[0, 0], [5, 1]], p=2)
+    result = dataclasses.replace(fastemd.assignment(cost), u=np.array([0.0, 1]), v=np.array([1e-300, 0]))
+    assert fastemd.certify(result, None, None, cost).ok

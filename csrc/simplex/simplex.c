@@ -153,6 +153,17 @@ static Status reach_optimum(Simplex *simplex) {
     return STATUS_OK;
 }
 
+/* A column's artificial arc that carries only rounding error blocks no pivot. So arcs that were found after
+ * the weight was placed can send it back through the root, if the penalty is too low for them. */
+static Status reach_feasible_optimum(Simplex *simplex) {
+    for (;;) {
+        TRY(reach_optimum(simplex));
+        if (nearly_feasible(simplex)) return STATUS_OK;
+        simplex->penalty *= 2;
+        TRY(place_all_weight(simplex, false));
+    }
+}
+
 void simplex_estimate_from_seeds(Simplex *simplex) {
     Tree *tree = &simplex->tree;
     tree_thread(tree);
@@ -170,7 +181,7 @@ Status simplex_run(Simplex *simplex) {
         TRY(replenish(simplex, &found));
         return found ? descend(simplex) : STATUS_OK;
     }
-    TRY(reach_optimum(simplex));
+    TRY(reach_feasible_optimum(simplex));
     /* Prices far above the costs in use have lost the digits that tell plans apart. They come from arcs that
      * carry nothing but rounding error, so drop those and go on, for as long as that helps. */
     for (double size_before = INFINITY, mean_before = INFINITY;;) {
@@ -182,6 +193,6 @@ Status simplex_run(Simplex *simplex) {
         simplex->penalty = simplex_mean_cost(simplex);
         TRY(place_all_weight(simplex, true));
         centre_prices(simplex);
-        TRY(reach_optimum(simplex));
+        TRY(reach_feasible_optimum(simplex));
     }
 }

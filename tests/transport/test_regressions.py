@@ -156,3 +156,17 @@ def test_certify_measures_duals_far_from_the_scale_of_the_costs():
     cost = fastemd.PointCost([[0, 0], [5, 0]], [[0, 0], [5, 1]], p=2)
     result = dataclasses.replace(fastemd.assignment(cost), u=np.array([0.0, 1]), v=np.array([1e-300, 0]))
     assert fastemd.certify(result, None, None, cost).ok
+
+
+def test_arcs_found_late_send_no_weight_back_to_the_root():
+    """Pairs that balance but for their last digits, and good arcs that hide behind a few cheap columns."""
+    for seed in (0, 6, 11, 20, 82, 254, 263):
+        rng, n = np.random.default_rng(seed), 250
+        a = rng.random(n)
+        b = a * (1 + 2.0**-52 * rng.integers(-1, 2, n))
+        cost = 1 + 1e-3 * rng.random((n, n)) - 2e-3 * np.eye(n)
+        cost[:, :30] -= 1
+        i, j = rng.integers(30, n, (2, 3))
+        cost[i, j] = cost[j, i] = 0.95
+        plan = fastemd.solve(a, b, cost, warm_start=fastemd.solve(a, b, 1 - np.eye(n)))
+        assert fastemd.certify(plan, a, b, cost).ok

@@ -16,7 +16,6 @@ enum { STREAM_LEAD = 8192 };
 
 /* Prefetches what lies `bytes` beyond `count` values, be that past the end of the matrix. */
 ALWAYS_INLINE void fetch_ahead(const void *values, bool single, int64_t at, int count, int64_t bytes) {
-    enum { CACHE_LINE = 64 };
     const int size = single ? sizeof(float) : sizeof(double);
     for (int offset = 0; offset < count * size; offset += CACHE_LINE)
         __builtin_prefetch((const void *)((uintptr_t)values + (uintptr_t)(at * size + offset + bytes)));

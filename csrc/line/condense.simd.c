@@ -64,8 +64,8 @@ static Status weigh_buckets(Worker *worker, const BucketMap *map, int count, Sid
         TRY(worker_spend(worker, 2 * BATCH));
         KERNEL(find_buckets)(map, sample.values + first, end - first, buckets + first);
         int64_t i = first;
-        for (; i + CACHE_LINE <= end; i += CACHE_LINE)
-            weigh_points(&sample, buckets, i, CACHE_LINE, masses, counts);
+        for (; i + LINE_DOUBLES <= end; i += LINE_DOUBLES)
+            weigh_points(&sample, buckets, i, LINE_DOUBLES, masses, counts);
         for (; i < end; i++) weigh_points(&sample, buckets, i, 1, masses, counts);
     }
     for (int a = 0; a < sample.atom_count; a++) counts[buckets[a]] += sample.atoms[a].copies;
@@ -128,7 +128,7 @@ ALWAYS_INLINE uint64_t move_word(const Sample *sample, const Bucket *buckets, co
     uint64_t staying = 0;
 #pragma GCC unroll 8
     for (int k = 0; k < size; k += LANES) {
-        if (k % CACHE_LINE == 0) prefetch_ahead(sample, first + k);
+        if (k % LINE_DOUBLES == 0) prefetch_ahead(sample, first + k);
         BitVec fate = {0};
         for (int lane = 0; lane < LANES; lane++) fate[lane] = fates[buckets[first + k + lane]];
         const Vec spots = spots_of(fate), zero = {0};

@@ -20,14 +20,14 @@ static Status make_contiguous(Worker *worker, const double **x, int64_t n, int64
     double *copy = ARENA_ARRAY(&worker->arena, double, n);
     TRY(worker_memory(worker));
     const double *from = *x;
-    const int64_t turn = (int64_t)((uintptr_t)from / sizeof *from % CACHE_LINE);
+    const int64_t turn = (int64_t)((uintptr_t)from / sizeof *from % LINE_DOUBLES);
     for (int64_t first = 0; first < n; first += STRETCH) {
         const int64_t end = min_int(first + STRETCH, n);
         TRY(worker_spend(worker, 4 * (end - first)));
         int64_t i = first;
-        for (; i + CACHE_LINE < end; i += CACHE_LINE) {
-            __builtin_prefetch(from + (i + turn) * step + CACHE_LINE, 0, 2);
-            for (int k = 0; k < CACHE_LINE; k++) copy[i + k] = from[(i + k) * step];
+        for (; i + LINE_DOUBLES < end; i += LINE_DOUBLES) {
+            __builtin_prefetch(from + (i + turn) * step + LINE_DOUBLES, 0, 2);
+            for (int k = 0; k < LINE_DOUBLES; k++) copy[i + k] = from[(i + k) * step];
         }
         for (; i < end; i++) copy[i] = from[i * step];
     }

@@ -7,7 +7,6 @@
 
 /* A pass over a long array reports to its worker after each stretch of this many entries. */
 enum { STRETCH = 1 << 14 };
-enum { CACHE_LINE = 8 }; /* in doubles */
 
 typedef struct {
     double least, most; /* NaN aside */

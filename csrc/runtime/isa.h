@@ -16,6 +16,7 @@ bool isa_supported(Isa isa);
 
 /* Arrays that kernels read in whole vectors are padded to a multiple of this many doubles. */
 enum { WIDEST_LANES = 8 };
+enum { CACHE_LINE = 64, LINE_DOUBLES = CACHE_LINE / sizeof(double) };
 
 #define DECLARE_KERNEL(type, name, ...)                                                                      \
     type name##_baseline(__VA_ARGS__);                                                                       \

@@ -1,5 +1,6 @@
 #include "runtime/parallel.h"
 
+#include "runtime/isa.h"
 #include "runtime/numeric.h"
 
 /* Starting and joining a thread takes about 50 microseconds. */
@@ -15,7 +16,7 @@ struct Team {
     Status status;
     pthread_mutex_t lock;
     /* These two change all the time, so they share no cache line with the rest. */
-    _Alignas(64) _Atomic int64_t next;
+    _Alignas(CACHE_LINE) _Atomic int64_t next;
     _Atomic int64_t done;
 };
 

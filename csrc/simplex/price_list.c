@@ -6,17 +6,21 @@ enum { SHORTEST_BLOCK = 256, LONGEST_BLOCK = 8192 };
 /* For each node, in one sweep. Stopping there halves the pricing and adds no pivots. */
 static const double FEW_PIVOTS = 0.07;
 
-/* As reduced_cost, for a vector of arcs. The prices are fetched one by one, so wider vectors gain nothing. */
-ALWAYS_INLINE Vec reduced_costs(const double *price, const Pieces *pieces, const Arc *arcs) {
-    Vec cost = {0}, head = {0}, tail = {0};
-    for (int k = 0; k < LANES; k++)
-        cost[k] = arcs[k].cost, head[k] = price[arcs[k].head], tail[k] = price[arcs[k].tail];
-    const Vec reduced = cost + head - tail;
-    if (!pieces) return reduced;
-    for (int k = 0; k < LANES; k++)
-        head[k] = pieces->offset[pieces->of_node[arcs[k].head]],
-        tail[k] = pieces->offset[pieces->of_node[arcs[k].tail]];
-    return reduced + (head - tail);
+_Static_assert(LANES == 2, "prices are fetched one by one, so wider vectors would gain nothing");
+
+ALWAYS_INLINE Vec fetch_two(const double *values, int32_t first, int32_t second) {
+    return (Vec){values[first], values[second]};
+}
+
+/* As reduced_cost. */
+ALWAYS_INLINE Vec reduced_costs(const Tree *tree, Arc a, Arc b) {
+    const Vec reduced = (Vec){a.cost, b.cost} + fetch_two(tree->price, a.head, b.head) -
+                        fetch_two(tree->price, a.tail, b.tail);
+    if (!tree->pieces) return reduced;
+    const int32_t *piece = tree->pieces->of_node;
+    const double *offset = tree->pieces->offset;
+    return reduced + (fetch_two(offset, piece[a.head], piece[b.head]) -
+                      fetch_two(offset, piece[a.tail], piece[b.tail]));
 }
 
 /* Notes hits in a word and lists them afterwards, so that neither a branch nor an address waits on a
@@ -28,11 +32,11 @@ static inline int find_violated(const Simplex *simplex, const Arc *first, const 
     for (const Arc *run = first; run < end; run += 64) {
         uint64_t hits = 0;
         int left = (int)min_int(64, end - run);
-        while (left % LANES) hits = 2 * hits + (reduced_cost(tree, run[--left]) < -simplex->tolerance);
+        if (left % 2) hits = reduced_cost(tree, run[--left]) < -simplex->tolerance;
 #pragma GCC unroll 4
-        for (const Arc *arcs = run + left; arcs > run; arcs -= LANES)
-            hits = (hits << LANES) + mask_bits((Mask)(reduced_costs(tree->price, tree->pieces, arcs - LANES) <
-                                                      -simplex->tolerance));
+        for (const Arc *pair = run + left; pair > run; pair -= 2)
+            hits =
+                4 * hits + mask_bits((Mask)(reduced_costs(tree, pair[-2], pair[-1]) < -simplex->tolerance));
         for (; hits; hits &= hits - 1) violated[found++] = run + __builtin_ctzll(hits);
     }
     return found;

@@ -59,6 +59,12 @@ static void check_transport(const int32_t count[2]) {
         EACH_SIDE problem.weights[side] = (Weights){
             .values = style ? draw_weights_for(problem.totals, count[side]) : NULL, .count = count[side]};
         if (style == 1 && count[ROWS] == count[COLS]) problem.weights[COLS] = problem.weights[ROWS];
+        if (style == 3 && count[ROWS] == count[COLS]) { /* the same but for their last digits */
+            double *weights = INPUT(double, count[COLS]);
+            for (int k = 0; k < count[COLS]; k++)
+                weights[k] = problem.weights[ROWS].values[k] * (1 + 0x1p-52 * (draw_below(3) - 1));
+            problem.weights[COLS].values = weights;
+        }
         if (style == 2) { /* equal totals, in whole units */
             const int units = 1 + draw_below(4 * count[ROWS]);
             EACH_SIDE {

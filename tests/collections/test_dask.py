@@ -1,6 +1,7 @@
 """Lazy matrices against eager ones, and on a cluster that loses a worker."""
 
 import os
+import pickle
 import re
 import signal
 import time
@@ -188,11 +189,13 @@ def test_a_cost_travels_once_per_worker(client):
     words = np.random.default_rng(1).normal(size=(1000, 300))
     documents = sparse.eye_array(60, 1000)
     options = {"cost": PointCost(words, words)}
-    found = client.compute(pairwise_emd(documents, **options, chunks=5)).result(60)
+    matrix = pairwise_emd(documents, **options, chunks=5)
+    assert sum(len(pickle.dumps(task)) >= words.nbytes for task in matrix.dask.values()) == 1
+    found = client.compute(matrix).result(60)
     assert_array_equal(found, pairwise.emd(documents, **options))
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
     large = [sum(transfer["total"] >= words.nbytes for transfer in log) for log in logs.values()]
-    assert sorted(large) == [0, 1]  # one worker has it from the scheduler, and hands it to the other
+    assert sum(large) <= 1  # one worker has it from the scheduler, and hands it on if the other gets a task
 
 
 def test_a_worker_stops_mid_run(client, tmp_path):

@@ -7,7 +7,7 @@
 #include <float.h>
 
 #include "compat/distances.h"
-#include "runtime/vector.h"
+#include "cost/row_loads.h"
 
 enum { MOST_ANCHORS = 16, MOST_SAMPLES = 48, POINTS_PER_SAMPLE = 8 };
 
@@ -22,10 +22,6 @@ typedef struct {
     uint8_t *homes;      /* the nearest anchor */
     double *sizes;       /* anchor after anchor, each point's size_of */
 } Anchored;
-
-ALWAYS_INLINE Vec load(const void *values, bool single, int64_t at) {
-    return single ? vec_load_floats((const float *)values + at) : vec_load((const double *)values + at);
-}
 
 ALWAYS_INLINE void store_one(void *values, bool single, int64_t at, double value) {
     if (single)
@@ -48,7 +44,7 @@ ALWAYS_INLINE const void *point_of(const Products *products, Side side, int64_t 
 }
 
 ALWAYS_INLINE Vec add_squares(Vec sums, const void *x, const void *y, int64_t k, bool single) {
-    const Vec gap = y ? load(x, single, k) - load(y, single, k) : load(x, single, k);
+    const Vec gap = y ? load_values(x, single, k) - load_values(y, single, k) : load_values(x, single, k);
     return vec_multiply_add(gap, gap, sums);
 }
 
@@ -166,7 +162,7 @@ ALWAYS_INLINE void finish_row(const Products *products, int64_t row, const doubl
     for (; col + LANES <= columns; col += LANES) {
         for (int lane = 0; homes && lane < LANES; lane++) owns[lane] = own[homes[col + lane]];
         store(products->values, single, start + col,
-              finish_lanes(products, load(products->values, single, start + col), owns,
+              finish_lanes(products, load_values(products->values, single, start + col), owns,
                            vec_load(others + col), row, col, LANES, single, wanted));
     }
     for (; col < columns; col++) {

@@ -45,7 +45,6 @@ static inline double cost_to_asker(const Asker *asker, int32_t other) {
 }
 
 /* Offers the list the sites' cost + offset - base, for a point that is already scaled. `asker` is NULL unless
- * the source measures angles. Returns the work
- * done. */
+ * the source measures angles. Returns the work done. */
 DECLARE_KERNEL(int64_t, kd_tree_query, const Cost *cost, const Sites *sites, const double *point, double base,
                double slack, const Asker *asker, Shortlist *list);

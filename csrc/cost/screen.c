@@ -16,8 +16,7 @@ bool screen_pays(const Cost *cost) {
 static double product_error(const Cost *cost) { return 0x1.1p-24 * (cost->dimensions + 16); }
 
 static const double *draw_point(const Cost *cost, Side side, const Sites *sites, int draw) {
-    return site_point(cost, side, sites,
-                      (int32_t)scramble_below((uint64_t)(2 * draw) + side, (uint32_t)sites->count));
+    return site_point(cost, side, sites, draw_site(sites, side, (uint64_t)draw));
 }
 
 static inline double median_of(double a, double b, double c) {

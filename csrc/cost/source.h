@@ -30,6 +30,11 @@ static inline int32_t site_index(const Sites *sites, int32_t place) {
     return sites->index ? sites->index[place] : place;
 }
 
+/* The place of a site for a sample; the two sides draw differently. */
+static inline int32_t draw_site(const Sites *sites, Side side, uint64_t draw) {
+    return (int32_t)scramble_below(2 * draw + side, (uint32_t)sites->count);
+}
+
 typedef struct Method Method;
 
 typedef struct {

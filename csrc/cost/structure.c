@@ -2,10 +2,6 @@
 
 enum { SIZE = 16 };
 
-static int32_t draw_site(const CostSource *source, Side side, uint64_t draw) {
-    return (int32_t)scramble_below(2 * draw + side, (uint32_t)source->sites[side].count);
-}
-
 /* Less the means of the rows and of the columns, which no plan feels, and scaled to 1. Returns false if
  * nearly all are the same, since a few exceptions on a plateau would pass for low rank. */
 static bool sample_costs(const CostSource *source, double costs[SIZE][SIZE]) {
@@ -13,8 +9,8 @@ static bool sample_costs(const CostSource *source, double costs[SIZE][SIZE]) {
     const double ceiling = source->cost->unchecked ? LARGEST_SAFE_COST : source->cost->high;
     for (int i = 0; i < SIZE; i++)
         for (int j = 0; j < SIZE; j++) {
-            const int32_t row = draw_site(source, ROWS, (uint64_t)i),
-                          col = draw_site(source, COLS, (uint64_t)j);
+            const int32_t row = draw_site(&source->sites[ROWS], ROWS, (uint64_t)i),
+                          col = draw_site(&source->sites[COLS], COLS, (uint64_t)j);
             costs[i][j] = lesser(source_cost(source, row, col), ceiling);
             means[ROWS][i] += costs[i][j] / SIZE, means[COLS][j] += costs[i][j] / SIZE;
             mean += costs[i][j] / (SIZE * SIZE);
@@ -55,8 +51,8 @@ bool has_tied_plans(const CostSource *source) {
         double cost[2][2];
         for (uint64_t i = 0; i < 2; i++)
             for (uint64_t j = 0; j < 2; j++)
-                cost[i][j] = source_cost(source, draw_site(source, ROWS, 2 * draw + i),
-                                         draw_site(source, COLS, 2 * draw + j));
+                cost[i][j] = source_cost(source, draw_site(&source->sites[ROWS], ROWS, 2 * draw + i),
+                                         draw_site(&source->sites[COLS], COLS, 2 * draw + j));
         const double straight = cost[0][0] + cost[1][1], crossed = cost[0][1] + cost[1][0];
         ties += fabs(straight - crossed) < 0x1p-48 * fabs(straight) && cost[0][0] != cost[0][1] &&
                 cost[0][0] != cost[1][0] && cost[1][1] != cost[0][1] && cost[1][1] != cost[1][0];
@@ -75,7 +71,7 @@ Status has_tied_choices(Reader *reader, bool *tied) {
     for (int draw = 0; draw < min_int(2 + sites[ROWS].count / 64, SIZE); draw++) {
         Row row;
         Shortlist list;
-        TRY(reader_row(reader, draw_site(reader->source, ROWS, (uint64_t)draw), &row));
+        TRY(reader_row(reader, draw_site(&reader->source->sites[ROWS], ROWS, (uint64_t)draw), &row));
         shortlist_reset(&list, 8, INFINITY);
         DISPATCH(scan_row)(row, 0, zeros, 0, false, 0, sum, &list);
         for (int k = 1; k < list.count; k++, chances++) {

@@ -60,18 +60,6 @@ static Status find_rough_median(Worker *worker, Records sorted, int64_t n, doubl
     return STATUS_OK;
 }
 
-static int64_t count_below(const double *sorted, int64_t n, double bound) {
-    int64_t low = 0;
-    for (int64_t high = n; low < high;) {
-        const int64_t middle = (low + high) / 2;
-        if (sorted[middle] < bound)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static Status cut_ring(Worker *worker, Ring *ring) {
     const int64_t n = ring->quantiles.count, start = (ring->first % n + n) % n;
     double *values = ARENA_ARRAY(&worker->arena, double, 2 * n + 1);

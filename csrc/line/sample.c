@@ -92,15 +92,7 @@ Status load_sample(Worker *worker, Source source, NanPolicy policy, Sample *samp
 
 /* The first place in sorted values that holds no less, or the last. */
 static int64_t place_of(double value, const double *values, int64_t count) {
-    int64_t place = 0;
-    for (int64_t last = count - 1; place < last;) {
-        const int64_t middle = (place + last) / 2;
-        if (values[middle] < value)
-            place = middle + 1;
-        else
-            last = middle;
-    }
-    return place;
+    return count_below(values, count - 1, value);
 }
 
 /* Among values that are sorted, and have room behind them. */

@@ -8,6 +8,18 @@
 /* A pass over a long array reports to its worker after each stretch of this many entries. */
 enum { STRETCH = 1 << 14 };
 
+static inline int64_t count_below(const double *sorted, int64_t n, double bound) {
+    int64_t low = 0;
+    for (int64_t high = n; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (sorted[middle] < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 typedef struct {
     double least, most; /* NaN aside */
     bool has_nan, ascending;

@@ -18,6 +18,7 @@ static bool is_one_set(const Cost *cost) {
 
 typedef struct {
     const Cost *cost;
+    bool one_set;
     int parts;
     double *low, *high; /* a box for each part, `stride` apart */
     int64_t stride;
@@ -29,7 +30,7 @@ static Status bound_part(void *context, Worker *worker, int64_t part) {
     const Cost *cost = boxes->cost;
     double *low = boxes->low + part * boxes->stride, *high = boxes->high + part * boxes->stride;
     for (int32_t k = 0; k < cost->dimensions; k++) low[k] = INFINITY, high[k] = -INFINITY;
-    for (Side side = is_one_set(cost); side <= COLS; side++) {
+    for (Side side = boxes->one_set; side <= COLS; side++) {
         for (int32_t first = (int32_t)part * STEP; first < cost->count[side]; first += boxes->parts * STEP) {
             const int32_t count = (int32_t)min_int(STEP, cost->count[side] - first);
             if (!DISPATCH(widen_box)(point_at(cost, side, first), count, cost->dimensions, low, high))
@@ -41,9 +42,9 @@ static Status bound_part(void *context, Worker *worker, int64_t part) {
 }
 
 /* A search over a large vocabulary spends a fair share of its time here, so that is shared among threads. */
-static Status bounding_box(const Cost *cost, Worker *worker, double **low, double **high) {
+static Status bounding_box(const Cost *cost, bool one_set, Worker *worker, double **low, double **high) {
     const double values = ((double)cost->count[ROWS] + cost->count[COLS]) * cost->dimensions;
-    Boxes boxes = {cost, values > 1e6 ? 8 : 1, .stride = round_up(cost->dimensions, WIDEST_LANES)};
+    Boxes boxes = {cost, one_set, values > 1e6 ? 8 : 1, .stride = round_up(cost->dimensions, WIDEST_LANES)};
     *low = boxes.low = ARENA_ARRAY(&worker->arena, double, boxes.parts * boxes.stride);
     *high = boxes.high = ARENA_ARRAY(&worker->arena, double, boxes.parts * boxes.stride);
     TRY(worker_memory(worker));
@@ -59,7 +60,8 @@ static Status bounding_box(const Cost *cost, Worker *worker, double **low, doubl
 Status prepare_points(Cost *cost, Worker *worker) {
     const ArenaMark mark = arena_mark(&worker->arena);
     double *low, *high;
-    TRY(bounding_box(cost, worker, &low, &high));
+    const bool one_set = is_one_set(cost);
+    TRY(bounding_box(cost, one_set, worker, &low, &high));
     double largest = 0;
     for (int32_t k = 0; k < cost->dimensions; k++) largest = greater(greater(-low[k], high[k]), largest);
 
@@ -73,7 +75,7 @@ Status prepare_points(Cost *cost, Worker *worker) {
     cost->low = 0;
     cost->high = kernels_fit ? 1 : COST_CAP;
     cost->forbids = false;
-    cost->no_shortcuts = is_one_set(cost) && cost->p == 1 && cost->metric != METRIC_COSINE && !cost->negate;
+    cost->no_shortcuts = one_set && cost->p == 1 && cost->metric != METRIC_COSINE && !cost->negate;
     arena_release(&worker->arena, mark);
     return STATUS_OK;
 }
